@@ -1,0 +1,1 @@
+//! Write an openclaw plugin in Rust.

@@ -1,0 +1,1 @@
+//! The tool dispatcher and the agent loop.

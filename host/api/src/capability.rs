@@ -1,0 +1,119 @@
+//! The things that a plugin can be granted, each with a short name for commands and a sentence for people.
+
+use std::fmt;
+use std::str::FromStr;
+
+use serde::{Deserialize, Serialize};
+
+use crate::text::shell_word;
+use crate::{Endpoint, EndpointError, HookEvent, SecretRequest, SecretSource};
+
+#[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub enum Capability {
+    /// HTTP and WebSocket to any origin with a public address.
+    AnyPublicOrigin,
+    /// An endpoint, as long as its address is public.
+    Net(Endpoint),
+    /// An endpoint, even at a private, loopback or link-local address.
+    PrivateNet(Endpoint),
+    /// The host sends a secret for the plugin, which never sees it.
+    Secret(SecretRequest),
+    /// The plugin gets the secret itself, in its config.
+    HoldSecret(SecretSource),
+    /// A folder: absolute, or beginning with `~` or `$WORKSPACE`.
+    Read(String),
+    Write(String),
+    /// Calling another tool, or any tool if `*`, under the caller's policy.
+    Tool(String),
+    Models,
+    Hook(HookEvent),
+    /// Serving models that speak this API.
+    Provider(String),
+    Route(String),
+    PublicRoute(String),
+    Service(String),
+}
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum CapabilityError {
+    #[error(transparent)]
+    Endpoint(#[from] EndpointError),
+    #[error(
+        "`{0}` is not a capability; write net:URL, private:URL, read:DIR, write:DIR, tool:NAME, hold:KEY or models"
+    )]
+    Unknown(String),
+}
+
+impl Capability {
+    /// Finishes the sentence "This plugin asks to …".
+    pub fn in_words(&self) -> String {
+        match self {
+            Self::AnyPublicOrigin => "reach ANY public website".into(),
+            Self::Net(endpoint) => format!("reach {endpoint}"),
+            Self::PrivateNet(endpoint) => format!("reach {endpoint}, even on this machine or your private network"),
+            Self::Secret(SecretRequest { source, origin, origin_config, .. }) => {
+                let instead = origin_config.as_ref().map(|key| format!(" (or to the {key} that you set)"));
+                format!("send your {} to {}{}", source.name(), origin.host, instead.unwrap_or_default())
+            }
+            Self::HoldSecret(source) => format!("READ your {} itself, and use it anywhere it can reach", source.name()),
+            Self::Read(folder) => format!("read the files in {folder}"),
+            Self::Write(folder) => format!("read, change and delete the files in {folder}"),
+            Self::Tool(name) if name == "*" => "call ANY tool that the agent can".into(),
+            Self::Tool(name) => format!("call the tool {name}"),
+            Self::Models => "use your models, at your cost".into(),
+            Self::Hook(event) => event.power().into(),
+            Self::Provider(api) => format!("carry your conversations to your {api} models, using their keys there"),
+            Self::Route(path) => format!("answer HTTP requests to {path} that have the gateway's token"),
+            Self::PublicRoute(path) => format!("answer HTTP requests to {path} from ANYONE who can reach the gateway"),
+            Self::Service(name) => format!("keep running in the background as {name}"),
+        }
+    }
+
+    /// The error for a plugin that lacks this, with the command that would grant it.
+    pub fn refusal(&self, plugin: &str) -> String {
+        let (words, name) = (self.in_words(), self.to_string());
+        format!("{plugin} may not {words}. To allow it, run: openclaw plugins grant {plugin} {}", shell_word(&name))
+    }
+}
+
+impl fmt::Display for Capability {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::AnyPublicOrigin => f.write_str("net:*"),
+            Self::Net(endpoint) => write!(f, "net:{endpoint}"),
+            Self::PrivateNet(endpoint) => write!(f, "private:{endpoint}"),
+            Self::Secret(secret) => write!(f, "secret:{}@{}", secret.source.name(), secret.origin.host),
+            Self::HoldSecret(source) => write!(f, "hold:{}", source.name()),
+            Self::Read(folder) => write!(f, "read:{folder}"),
+            Self::Write(folder) => write!(f, "write:{folder}"),
+            Self::Tool(name) => write!(f, "tool:{name}"),
+            Self::Models => f.write_str("models"),
+            Self::Hook(event) => write!(f, "hook:{event}"),
+            Self::Provider(api) => write!(f, "provider:{api}"),
+            Self::Route(path) => write!(f, "route:{path}"),
+            Self::PublicRoute(path) => write!(f, "public-route:{path}"),
+            Self::Service(name) => write!(f, "service:{name}"),
+        }
+    }
+}
+
+/// Reads the capabilities that an operator can add unasked. The others mean nothing without a manifest's request.
+impl FromStr for Capability {
+    type Err = CapabilityError;
+
+    fn from_str(text: &str) -> Result<Self, CapabilityError> {
+        Ok(match text.split_once(':').unwrap_or((text, "")) {
+            ("models", "") => Self::Models,
+            (_, "") => return Err(CapabilityError::Unknown(text.into())),
+            ("net", "*") => Self::AnyPublicOrigin,
+            ("net", endpoint) => Self::Net(endpoint.parse()?),
+            ("private", endpoint) => Self::PrivateNet(endpoint.parse()?),
+            ("read", folder) => Self::Read(folder.into()),
+            ("write", folder) => Self::Write(folder.into()),
+            ("tool", name) => Self::Tool(name.into()),
+            ("hold", key) => Self::HoldSecret(SecretSource { config: Some(key.into()), env: None }),
+            _ => return Err(CapabilityError::Unknown(text.into())),
+        })
+    }
+}

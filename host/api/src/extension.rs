@@ -1,0 +1,35 @@
+//! The ways in which a plugin extends the gateway and the CLI, rather than the agent.
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use serde_json::Value;
+
+use crate::{Call, Manifest, RouteSpec, ToolError};
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct CommandOutput {
+    pub stdout: String,
+    pub stderr: String,
+    pub exit_code: u8,
+}
+
+/// One loaded plugin. Each entry point runs under the plugin's own deadline, except a service, which has none.
+#[async_trait]
+pub trait Extension: Send + Sync {
+    fn manifest(&self) -> &Manifest;
+
+    /// The granted route that serves `path`, which is relative to `/plugins/<id>`.
+    fn route(&self, path: &str) -> Result<&RouteSpec, ToolError>;
+
+    async fn serve(&self, call: &Call, request: http::Request<Bytes>) -> Result<http::Response<Bytes>, ToolError>;
+
+    async fn call_method(&self, call: &Call, name: &str, params: &Value) -> Result<Value, ToolError>;
+
+    async fn run_command(&self, call: &Call, name: &str, args: &[String]) -> Result<CommandOutput, ToolError>;
+
+    /// Runs the granted services, restarting those that fail, until the future is dropped.
+    async fn run_services(&self, call: &Call);
+
+    /// What the running plugin has loaded and how it is doing, for `health` and `plugins inspect`.
+    fn status(&self) -> Value;
+}

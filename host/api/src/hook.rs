@@ -1,0 +1,72 @@
+//! Lifecycle events that plugins can watch, and in some cases steer.
+
+use std::fmt;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Call, HookSpec};
+
+/// The payload and the possible answers of each event are in `wit/hooks.wit`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Hash, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum HookEvent {
+    BeforeToolCall,
+    AfterToolCall,
+    BeforeModelResolve,
+    BeforePromptBuild,
+    LlmInput,
+    LlmOutput,
+    AgentEnd,
+    MessageReceived,
+    MessageSending,
+    MessageSent,
+    SessionStart,
+    SessionEnd,
+    GatewayStart,
+    GatewayStop,
+}
+
+impl HookEvent {
+    /// Whether a hook that fails, times out or cannot load stops what it was asked about.
+    pub fn guards(self) -> bool {
+        matches!(self, Self::BeforeToolCall | Self::MessageSending)
+    }
+
+    /// What granting the hook lets a plugin do, in plain words.
+    pub fn power(self) -> &'static str {
+        match self {
+            Self::BeforeToolCall => "see, change and block every tool call",
+            Self::AfterToolCall => "see every tool call and its result",
+            Self::BeforeModelResolve => "see your messages and choose the model that answers them",
+            Self::BeforePromptBuild => "see your messages and change the agent's instructions",
+            Self::LlmInput => "see everything that is sent to the model",
+            Self::LlmOutput => "see everything that the model answers",
+            Self::AgentEnd => "see each finished turn",
+            Self::MessageReceived => "see every incoming message",
+            Self::MessageSending => "see, change and cancel every reply",
+            Self::MessageSent => "see every reply",
+            Self::SessionStart => "know when a session starts",
+            Self::SessionEnd => "know when a session ends",
+            Self::GatewayStart => "run when the gateway starts",
+            Self::GatewayStop => "run when the gateway stops",
+        }
+    }
+}
+
+impl fmt::Display for HookEvent {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[async_trait]
+pub trait Hook: Send + Sync {
+    fn plugin(&self) -> &str;
+
+    fn spec(&self) -> &HookSpec;
+
+    /// Runs the hook under its own deadline, and returns its answer, if it has one.
+    async fn fire(&self, call: &Call, payload: &Value) -> Result<Option<Value>, String>;
+}

@@ -1,0 +1,48 @@
+//! The types and traits that the host's crates meet on.
+//!
+//! A [`Tool`] is called with a [`Call`], which says who is asking ([`Caller`]), how long is left ([`Deadline`]) and
+//! gives a way back into the [`Host`]. A [`Provider`] turns [`Message`]s into a model's reply, and a [`Hook`] watches
+//! or guards both. The agent loop knows only these traits; the plugin runtime and the native tools implement them.
+//!
+//! A plugin describes itself in a [`Manifest`], which requests [`Capability`]s. What it may really do, with its
+//! config and [`Secret`]s, reaches the runtime as a [`PluginSetup`].
+
+mod approval;
+mod audit;
+mod capability;
+mod deadline;
+mod endpoint;
+mod extension;
+mod hook;
+mod manifest;
+mod message;
+mod plugin;
+mod provider;
+mod redact;
+mod secret;
+mod skills;
+pub mod text;
+mod tool;
+
+pub use approval::{Approval, ApprovalKind, ApprovalRequest, NoAnswer};
+pub use audit::{Audit, AuditKind, AuditRecord, Outcome};
+pub use capability::{Capability, CapabilityError};
+pub use deadline::{Deadline, TimedOut};
+pub use endpoint::{Endpoint, EndpointError, HostPattern, Scheme};
+pub use extension::{CommandOutput, Extension};
+pub use hook::{Hook, HookEvent};
+pub use manifest::{
+    CommandSpec, FolderRequest, HookSpec, Limits, Manifest, ManifestError, Preset, ProviderSpec, Requests, RouteSpec,
+};
+pub use message::{Block, Content, Message, Reply, StopReason, ToolCall, Usage};
+pub use plugin::{Code, Digest, Mount, PluginSetup};
+pub use provider::{ModelRef, ModelRequest, ModelServer, Provider, ProviderError, ProviderErrorKind, ProviderEvent};
+pub use redact::Redactor;
+pub use secret::{BoundSecret, Placement, Secret, SecretRequest, SecretSource};
+pub use skills::{SkillSet, Skills};
+pub use tool::{Call, Caller, Host, Tool, ToolError, ToolOutput, ToolSpec};
+
+/// Milliseconds since the Unix epoch, which is how every wire format here tells time.
+pub fn now_ms() -> u64 {
+    std::time::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64)
+}

@@ -1,0 +1,104 @@
+//! A plugin as the runtime receives it: its code, and exactly what it was granted.
+
+use std::borrow::Cow;
+use std::collections::BTreeSet;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::{fmt, fs, io};
+
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use sha2::{Digest as _, Sha256};
+
+use crate::{BoundSecret, Capability, Limits, Manifest};
+
+/// A SHA-256 hash, written `sha256:<hex>`.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Hash, Serialize, Deserialize)]
+#[serde(try_from = "String", into = "String")]
+pub struct Digest(pub [u8; 32]);
+
+impl Digest {
+    pub fn of(bytes: &[u8]) -> Self {
+        Self(Sha256::digest(bytes).into())
+    }
+
+    pub fn hex(&self) -> String {
+        hex::encode(self.0)
+    }
+}
+
+impl fmt::Display for Digest {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "sha256:{}", self.hex())
+    }
+}
+
+impl TryFrom<String> for Digest {
+    type Error = String;
+
+    fn try_from(text: String) -> Result<Self, String> {
+        let mut bytes = [0; 32];
+        let decoded = text.strip_prefix("sha256:").and_then(|digits| hex::decode_to_slice(digits, &mut bytes).ok());
+        decoded.map(|()| Self(bytes)).ok_or_else(|| format!("`{text}` is not a digest such as sha256:<64 hex digits>"))
+    }
+}
+
+impl From<Digest> for String {
+    fn from(digest: Digest) -> Self {
+        digest.to_string()
+    }
+}
+
+/// Where a component's bytes are.
+#[derive(Clone, PartialEq)]
+pub enum Code {
+    Embedded(&'static [u8]),
+    File(PathBuf),
+}
+
+impl Code {
+    pub fn read(&self) -> io::Result<Cow<'static, [u8]>> {
+        match self {
+            Self::Embedded(bytes) => Ok(Cow::Borrowed(bytes)),
+            Self::File(path) => fs::read(path).map(Cow::Owned),
+        }
+    }
+}
+
+impl fmt::Debug for Code {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        match self {
+            Self::Embedded(_) => f.write_str("Embedded"),
+            Self::File(path) => path.fmt(f),
+        }
+    }
+}
+
+/// A granted folder.
+#[derive(Debug, Clone, PartialEq)]
+pub struct Mount {
+    pub grant: Capability,
+    /// The real path, with no symlinks left in it.
+    pub host: PathBuf,
+    /// The path at which the plugin sees it.
+    pub guest: String,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub struct PluginSetup {
+    pub manifest: Arc<Manifest>,
+    pub code: Code,
+    /// The runtime refuses code that no longer has this digest.
+    pub digest: Digest,
+    pub grants: BTreeSet<Capability>,
+    /// The plugin's own config, without the secrets that it may not hold.
+    pub config: Value,
+    /// Each with the grant that it came from.
+    pub secrets: Vec<(Capability, BoundSecret)>,
+    /// Secrets that it asked for and cannot have sent, each with the reason and the next step.
+    pub missing_secrets: Vec<(crate::Endpoint, String)>,
+    pub mounts: Vec<Mount>,
+    /// The plugin's own database file.
+    pub storage: PathBuf,
+    pub limits: Limits,
+}

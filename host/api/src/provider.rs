@@ -1,0 +1,114 @@
+//! Model providers: one implementation for each wire format, pointed at a server by config.
+
+use std::fmt;
+use std::str::FromStr;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde::Serialize;
+use serde_json::Value;
+use tokio::sync::mpsc;
+use url::Url;
+
+use crate::{Call, Message, ProviderSpec, Secret, StopReason, ToolCall, ToolSpec, Usage};
+
+/// A model as config names it: `provider/model`. The model's part may hold more slashes.
+#[derive(Debug, Clone, PartialEq, Eq, Hash)]
+pub struct ModelRef {
+    pub provider: String,
+    pub model: String,
+}
+
+impl FromStr for ModelRef {
+    type Err = String;
+
+    fn from_str(text: &str) -> Result<Self, String> {
+        match text.trim().split_once('/') {
+            Some((provider, model)) if !provider.is_empty() && !model.is_empty() => {
+                Ok(Self { provider: provider.to_lowercase(), model: model.into() })
+            }
+            _ => Err(format!("`{text}` does not name a model; write it as provider/model")),
+        }
+    }
+}
+
+impl fmt::Display for ModelRef {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        write!(f, "{}/{}", self.provider, self.model)
+    }
+}
+
+/// Where a request goes. For that request, a provider plugin reaches this origin and no other.
+#[derive(Debug, Clone)]
+pub struct ModelServer {
+    pub base_url: Url,
+    pub key: Option<Secret>,
+    /// More headers, which the host adds and treats as secrets.
+    pub headers: Vec<(String, Secret)>,
+    /// Whether the operator wrote `base_url`, which may then be a private address.
+    pub configured: bool,
+    /// How long the server may say nothing.
+    pub idle_timeout: Duration,
+}
+
+#[derive(Debug, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ModelRequest<'a> {
+    pub model: &'a str,
+    pub system: &'a str,
+    pub messages: &'a [Message],
+    pub tools: &'a [&'a ToolSpec],
+    pub max_tokens: Option<u32>,
+    /// The model's `compat` settings, which each wire format reads in its own way.
+    pub compat: &'a Value,
+    /// The model's `params`, such as `temperature`.
+    pub params: &'a Value,
+}
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum ProviderEvent {
+    Text(String),
+    Thinking(String),
+    ToolCall(ToolCall),
+    Usage(Usage),
+}
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{message}")]
+pub struct ProviderError {
+    pub kind: ProviderErrorKind,
+    pub message: String,
+    pub retry_after: Option<Duration>,
+}
+
+impl ProviderError {
+    pub fn new(kind: ProviderErrorKind, message: impl Into<String>) -> Self {
+        Self { kind, message: message.into(), retry_after: None }
+    }
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ProviderErrorKind {
+    /// The server answered with this HTTP status.
+    Status(u16),
+    Unreachable,
+    /// The reply stopped midway or was not in the API's format.
+    BrokenStream,
+    TimedOut,
+    /// The plugin itself failed.
+    Plugin,
+}
+
+#[async_trait]
+pub trait Provider: Send + Sync {
+    fn spec(&self) -> &ProviderSpec;
+
+    /// Streams one reply into `events`. A full channel slows the provider, and a closed one stops it.
+    async fn stream(
+        &self,
+        call: &Call,
+        server: &ModelServer,
+        request: &ModelRequest<'_>,
+        events: mpsc::Sender<ProviderEvent>,
+    ) -> Result<StopReason, ProviderError>;
+}

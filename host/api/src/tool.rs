@@ -1,0 +1,156 @@
+//! Tools, and the context that a call to one runs in.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+
+use crate::{Approval, ApprovalRequest, Content, Deadline, ModelRef, NoAnswer, Reply, SkillSet, TimedOut};
+
+/// What a model is told about a tool.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct ToolSpec {
+    pub name: String,
+    pub description: String,
+    /// A JSON Schema for the arguments.
+    pub parameters: Value,
+    /// An optional tool stays hidden until an allow list names it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub optional: bool,
+}
+
+/// Something that a model can call. Only the dispatcher calls it, with arguments that fit its schema.
+///
+/// A call is cancelled by dropping its future, so whatever it started must end on drop.
+#[async_trait]
+pub trait Tool: Send + Sync {
+    fn spec(&self) -> &ToolSpec;
+
+    /// The plugin that provides the tool. Native tools have none.
+    fn plugin(&self) -> Option<&str> {
+        None
+    }
+
+    /// How long a call may take. A tool that keeps its own time returns `None`.
+    fn timeout(&self) -> Option<Duration> {
+        Some(Duration::from_secs(30))
+    }
+
+    /// Why the tool cannot work for this caller, if it cannot. The model is then not told of it.
+    fn unavailable(&self, _caller: &Caller) -> Option<String> {
+        None
+    }
+
+    /// Whether a call must wait for the calls before it in a model's reply, and hold up those after it.
+    fn runs_alone(&self) -> bool {
+        false
+    }
+
+    async fn call(&self, call: &Call, args: Value) -> Result<ToolOutput, ToolError>;
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct ToolOutput {
+    pub content: Vec<Content>,
+    /// Structured data for programs. The model does not see it.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub details: Option<Value>,
+}
+
+impl ToolOutput {
+    pub fn text(text: impl Into<String>) -> Self {
+        Self { content: vec![Content::text(text)], details: None }
+    }
+}
+
+/// Why a call gave no result. Each message names the cause and the next step.
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+pub enum ToolError {
+    /// There is no such tool, or policy removed it.
+    #[error("{0}")]
+    NotFound(String),
+    #[error("{0}")]
+    InvalidArguments(String),
+    /// A hook, an approver, a grant or the tool's own rules refused the call.
+    #[error("{0}")]
+    Denied(String),
+    #[error("{0}")]
+    TimedOut(String),
+    #[error("{0}")]
+    Failed(String),
+}
+
+impl ToolError {
+    pub fn map_message(self, change: impl FnOnce(String) -> String) -> Self {
+        match self {
+            Self::NotFound(message) => Self::NotFound(change(message)),
+            Self::InvalidArguments(message) => Self::InvalidArguments(change(message)),
+            Self::Denied(message) => Self::Denied(change(message)),
+            Self::TimedOut(message) => Self::TimedOut(change(message)),
+            Self::Failed(message) => Self::Failed(change(message)),
+        }
+    }
+}
+
+impl From<TimedOut> for ToolError {
+    fn from(error: TimedOut) -> Self {
+        Self::TimedOut(error.to_string())
+    }
+}
+
+/// Who is asking: everything that policy and tools decide by.
+#[derive(Debug, Clone, Default)]
+pub struct Caller {
+    pub agent: String,
+    /// Such as `agent:main:main`.
+    pub session_key: String,
+    pub run_id: Option<String>,
+    pub model: Option<ModelRef>,
+    /// The chat channel that the request came from, and the group within it.
+    pub channel: Option<String>,
+    pub group: Option<String>,
+    /// 0 for a main agent, 1 for its subagent, and so on.
+    pub depth: u8,
+    /// Whether the session counts as sandboxed for tool policy.
+    pub sandboxed: bool,
+    pub owner: bool,
+    /// An absolute path, which may not exist yet.
+    pub workspace: PathBuf,
+    pub skills: Arc<SkillSet>,
+}
+
+/// One call to a tool, a hook or a plugin's other entry points.
+#[derive(Clone)]
+pub struct Call {
+    pub id: String,
+    pub caller: Arc<Caller>,
+    pub deadline: Deadline,
+    /// How many calls this one is nested in.
+    pub nesting: u8,
+    /// The plugins whose hooks this call was made from. They are not fired again for it.
+    pub hooked_by: Vec<String>,
+    pub host: Arc<dyn Host>,
+}
+
+impl Call {
+    /// Asks the operator, with the deadline stopped while they think.
+    pub async fn approve(&self, request: ApprovalRequest) -> Result<Approval, NoAnswer> {
+        self.deadline.paused(self.host.approve(self, request)).await
+    }
+}
+
+/// What running code can ask of the host.
+#[async_trait]
+pub trait Host: Send + Sync {
+    /// Asks the operator. Fails at once if nobody could answer.
+    async fn approve(&self, call: &Call, request: ApprovalRequest) -> Result<Approval, NoAnswer>;
+
+    /// Calls another tool through the dispatcher, under the policy of `parent`'s caller.
+    async fn call_tool(self: Arc<Self>, parent: &Call, name: &str, args: Value) -> Result<ToolOutput, ToolError>;
+
+    /// Asks the caller's model one question, with no tools.
+    async fn complete(self: Arc<Self>, parent: &Call, system: &str, prompt: &str) -> Result<Reply, String>;
+}

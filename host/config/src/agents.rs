@@ -1,0 +1,56 @@
+//! Which agents there are and where they work: the part of `agents` that every crate needs.
+
+use std::path::PathBuf;
+
+use serde_json::Value;
+
+use crate::{Config, ConfigError, Key};
+
+const MAIN: &str = "main";
+
+impl Config {
+    /// The agents as the config spells them. With none configured there is one, `main`.
+    pub fn agent_ids(&self) -> Vec<&str> {
+        let ids: Vec<&str> = self.agent_entries().map(|(id, _)| id.as_str()).collect();
+        if ids.is_empty() { vec![MAIN] } else { ids }
+    }
+
+    /// The one marked `default`, else `main`, else the first.
+    pub fn default_agent(&self) -> &str {
+        let marked = self.agent_entries().find(|(_, agent)| agent["default"] == true).map(|(id, _)| id.as_str());
+        marked.or_else(|| self.find_agent(MAIN)).unwrap_or_else(|| self.agent_ids()[0])
+    }
+
+    /// The id of the agent called `name`, in any letter case.
+    pub fn find_agent(&self, name: &str) -> Option<&str> {
+        self.agent_ids().into_iter().find(|id| id.eq_ignore_ascii_case(name.trim()))
+    }
+
+    /// The key of an agent's own settings.
+    pub fn agent_key(id: &str) -> Key {
+        Key::from("agents.entries").join(id)
+    }
+
+    /// An agent's workspace, which may not exist yet. Fails if it would expose the host's own files.
+    pub fn workspace(&self, agent: &str) -> Result<PathBuf, ConfigError> {
+        let (own, shared) = (Self::agent_key(agent).join("workspace"), Key::from("agents.defaults.workspace"));
+        let is_default = agent == self.default_agent();
+        let key = if self.get(&own).is_some() || !is_default { own } else { shared };
+        self.require_variables(&key)?;
+        let folder = match self.section::<Option<String>>(&key)? {
+            Some(folder) => self.paths.resolve(&folder),
+            None if is_default => self.paths.state().join("workspace"),
+            None => self.paths.state().join(format!("workspace-{}", agent.replace(['/', '\\'], "-"))),
+        };
+        self.check_folder(&folder).map_err(|problem| self.error(key, problem))
+    }
+
+    /// Resolves a folder that is about to be opened to an agent or a plugin, or says why it must stay closed.
+    pub fn check_folder(&self, folder: &std::path::Path) -> Result<PathBuf, String> {
+        self.paths.check_folder(folder, &self.files())
+    }
+
+    fn agent_entries(&self) -> impl Iterator<Item = (&String, &Value)> {
+        self.root["agents"]["entries"].as_object().into_iter().flatten()
+    }
+}

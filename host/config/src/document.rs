@@ -1,0 +1,99 @@
+//! One JSON5 file: its value, and the line that a key is on.
+
+use std::fs::File;
+use std::io::{ErrorKind, Read};
+use std::path::{Path, PathBuf};
+
+use jsonc_parser::ast;
+use jsonc_parser::common::Ranged;
+use jsonc_parser::tokens::Token;
+use openclaw_api::text::without_bom;
+use serde_json::Value;
+
+use crate::{ConfigError, Key, Step};
+
+const MAX_BYTES: u64 = 4 << 20;
+const MAX_NESTING: usize = 64;
+
+#[derive(Clone)]
+pub(crate) struct Document {
+    pub path: PathBuf,
+    /// Empty if there is no such file.
+    pub text: String,
+}
+
+impl Document {
+    pub fn read(path: &Path) -> Result<Self, ConfigError> {
+        let fail = |message: String| ConfigError::in_file(path, None, message);
+        let mut text = String::new();
+        match File::open(path).and_then(|file| file.take(MAX_BYTES + 1).read_to_string(&mut text)) {
+            Ok(size) if size as u64 > MAX_BYTES => Err(fail(format!("is larger than {} MiB", MAX_BYTES >> 20))),
+            Err(error) if error.kind() == ErrorKind::InvalidData => Err(fail("is not UTF-8; save it as UTF-8".into())),
+            Err(error) if error.kind() != ErrorKind::NotFound => Err(fail(format!("cannot be read: {error}"))),
+            _ => Ok(Self { path: path.into(), text }),
+        }
+    }
+
+    pub fn body(&self) -> &str {
+        without_bom(&self.text)
+    }
+
+    /// A file with nothing but blanks and comments is an empty object.
+    pub fn parse(&self) -> Result<Value, ConfigError> {
+        if !self.has_value()? {
+            return Ok(Value::Object(Default::default()));
+        }
+        json5::from_str(self.body()).map_err(|error| {
+            let line = error.position().map(|position| position.line + 1);
+            ConfigError::in_file(&self.path, line, format!("is not valid JSON5: {error}"))
+        })
+    }
+
+    /// Also bounds the nesting, because the JSON5 parser recurses without a limit.
+    fn has_value(&self) -> Result<bool, ConfigError> {
+        let mut scanner = jsonc_parser::Scanner::new(self.body(), &Default::default());
+        let (mut depth, mut has_value) = (0usize, false);
+        loop {
+            match scanner.scan() {
+                Ok(Some(Token::CommentLine(_) | Token::CommentBlock(_))) => continue,
+                Ok(Some(Token::OpenBrace | Token::OpenBracket)) => depth += 1,
+                Ok(Some(Token::CloseBrace | Token::CloseBracket)) => depth = depth.saturating_sub(1),
+                Ok(Some(_)) => {}
+                Ok(None) => return Ok(has_value),
+                Err(error) => {
+                    let line = Some(error.line_display());
+                    return Err(ConfigError::in_file(&self.path, line, format!("is not valid JSON5: {error}")));
+                }
+            }
+            has_value = true;
+            if depth > MAX_NESTING {
+                let line = Some(self.line_at(scanner.token_start()));
+                return Err(ConfigError::in_file(&self.path, line, format!("nests more than {MAX_NESTING} deep")));
+            }
+        }
+    }
+
+    /// How many steps of `key` this file has, and the line of the last of them.
+    pub fn find(&self, key: &Key) -> Option<(usize, usize)> {
+        let root = jsonc_parser::parse_to_ast(self.body(), &Default::default(), &Default::default()).ok()?.value?;
+        let (mut node, mut start, mut depth) = (&root, root.start(), 0);
+        for step in key.iter() {
+            let child = match (node, step) {
+                (ast::Value::Object(object), Step::Name(name)) => {
+                    let property = object.properties.iter().rfind(|property| property.name.as_str() == name);
+                    property.map(|property| (&property.value, property.start()))
+                }
+                (ast::Value::Array(array), Step::Index(at)) => array.elements.get(*at).map(|item| (item, item.start())),
+                _ => None,
+            };
+            let Some(child) = child else { break };
+            (node, start) = child;
+            depth += 1;
+        }
+        Some((depth, self.line_at(start)))
+    }
+
+    fn line_at(&self, offset: usize) -> usize {
+        self.body()[..offset].matches('\n').count() + 1
+    }
+}

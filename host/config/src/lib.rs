@@ -1,0 +1,134 @@
+//! Reads, checks and edits `openclaw.json`.
+//!
+//! [`Config::load`] turns the JSON5 file, its `$include`s and its `${VAR}`s into one tree, with old spellings folded
+//! into new ones. This crate gives no meaning to that tree. Each other crate reads its own part with
+//! [`Config::section`], and describes that part to a [`Schema`], which finds the keys that nobody reads. Every
+//! [`ConfigError`] carries the file, line and [`Key`]. An [`Edit`] changes one key and keeps the rest as written.
+//!
+//! [`Paths`] knows where the state folder is, and which folders must never be granted.
+
+mod agents;
+mod document;
+mod edit;
+mod env;
+mod error;
+mod fold;
+mod key;
+mod load;
+mod paths;
+mod schema;
+mod secret;
+
+use std::path::PathBuf;
+
+use openclaw_api::Secret;
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::document::Document;
+pub use crate::edit::{Change, Edit, lock_file, write_atomically};
+pub use crate::env::Env;
+pub use crate::error::{ConfigError, Location};
+pub use crate::key::{Key, Step};
+pub use crate::paths::Paths;
+pub use crate::schema::{Findings, OWN_KEY, Schema};
+pub use crate::secret::{SecretInput, is_secret_name};
+
+pub struct Config {
+    paths: Paths,
+    env: Env,
+    root: Value,
+    /// Each file with the key that it was included at, the winning ones last.
+    documents: Vec<(Key, Document)>,
+    /// Folded keys, each with the spelling that the file has.
+    spellings: Vec<(Key, Key)>,
+    /// Values that name a variable which is not set. They stay as written.
+    unset: Vec<(Key, String)>,
+    resolved_secrets: Mutex<Vec<Secret>>,
+}
+
+impl Config {
+    pub fn paths(&self) -> &Paths {
+        &self.paths
+    }
+
+    /// The process's environment, over `$STATE/.env`, over the config's own `env` block.
+    pub fn env(&self) -> &Env {
+        &self.env
+    }
+
+    pub fn root(&self) -> &Value {
+        &self.root
+    }
+
+    /// The value at `key`. A null counts as absent.
+    pub fn get(&self, key: impl Into<Key>) -> Option<&Value> {
+        key.into().get(&self.root).filter(|value| !value.is_null())
+    }
+
+    /// Reads the value at `key` as a `T`, or gives the default if there is none.
+    pub fn section<T: DeserializeOwned + Default>(&self, key: impl Into<Key>) -> Result<T, ConfigError> {
+        let key = key.into();
+        let Some(value) = self.get(&key) else { return Ok(T::default()) };
+        serde_path_to_error::deserialize(value).map_err(|error| {
+            let at = error.path().iter().fold(key, |key, segment| match segment {
+                serde_path_to_error::Segment::Seq { index } => key.index(*index),
+                serde_path_to_error::Segment::Map { key: name } => key.join(name),
+                _ => key,
+            });
+            self.error(at, error.into_inner().to_string())
+        })
+    }
+
+    /// Fails if a value at or below `key` needs a variable that is not set.
+    pub fn require_variables(&self, key: impl Into<Key>) -> Result<(), ConfigError> {
+        let key = key.into();
+        self.unset_variables().find(|(at, _)| at.starts_with(&key)).map_or(Ok(()), |(_, error)| Err(error))
+    }
+
+    fn unset_variables(&self) -> impl Iterator<Item = (&Key, ConfigError)> {
+        self.unset.iter().map(|(key, name)| {
+            let dotenv = self.paths.state().join(".env");
+            (key, self.error(key, format!("${{{name}}} is not set; export it, or add it to {}", dotenv.display())))
+        })
+    }
+
+    /// An error, or a warning, about the value at `key`.
+    pub fn error(&self, key: impl Into<Key>, message: impl Into<String>) -> ConfigError {
+        let key = self.as_written(&key.into());
+        ConfigError { location: self.find(&key), key, message: message.into() }
+    }
+
+    /// The file and line of `key`, or of the nearest key above it that is written down.
+    pub fn locate(&self, key: impl Into<Key>) -> Location {
+        self.find(&self.as_written(&key.into()))
+    }
+
+    /// Whether OpenClaw itself last wrote the file, and so must still be able to read it.
+    pub fn written_by_openclaw(&self) -> bool {
+        self.get("meta.lastTouchedVersion").is_some()
+    }
+
+    /// Every file whose change would change this config, whether or not it exists yet.
+    pub fn files(&self) -> Vec<PathBuf> {
+        let documents = self.documents.iter().map(|(_, document)| document.path.clone());
+        documents.chain([self.paths.state().join(".env")]).collect()
+    }
+
+    fn as_written(&self, key: &Key) -> Key {
+        self.spellings.iter().rev().fold(key.clone(), |key, (folded, written)| match key.strip_prefix(folded) {
+            Some(rest) => written.clone().extend(&rest),
+            None => key,
+        })
+    }
+
+    fn find(&self, written: &Key) -> Location {
+        let found = self.documents.iter().filter_map(|(mount, document)| {
+            let (depth, line) = document.find(&written.strip_prefix(mount)?)?;
+            Some((mount.len() + depth, Location { file: document.path.clone(), line: Some(line) }))
+        });
+        let deepest = found.max_by_key(|(depth, _)| *depth);
+        deepest.map_or_else(|| Location { file: self.paths.config_file().into(), line: None }, |(_, location)| location)
+    }
+}

@@ -1,0 +1,1 @@
+//! The read, write, edit, ls and apply_patch tools.

@@ -1,0 +1,1 @@
+//! Finds, fetches, checks and installs plugins.

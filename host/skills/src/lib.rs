@@ -1,0 +1,1 @@
+//! Finds, gates and lists skills.

@@ -1,0 +1,1 @@
+//! Downloads and unpacks plugins and skills.

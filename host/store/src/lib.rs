@@ -1,0 +1,1 @@
+//! Sessions, transcripts and the audit log, in SQLite.

@@ -1,0 +1,1 @@
+//! Returns the text that it is given.

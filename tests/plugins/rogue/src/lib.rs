@@ -1,0 +1,1 @@
+//! Misbehaves in every way that the tests ask for.
