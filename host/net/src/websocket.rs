@@ -1,0 +1,127 @@
+//! WebSocket connections.
+
+use std::borrow::Cow;
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::{SinkExt, StreamExt};
+use http::HeaderMap;
+use tokio_tungstenite::WebSocketStream;
+use tokio_tungstenite::tungstenite::client::IntoClientRequest;
+use tokio_tungstenite::tungstenite::error::ProtocolError;
+use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
+use tokio_tungstenite::tungstenite::{Error, Message};
+use url::Url;
+
+use crate::dial::{CONNECT_TIMEOUT, Stream};
+use crate::echo::EchoFilter;
+use crate::error::place;
+use crate::secrets::{Parents, any_in_json, place_in_head, place_in_json};
+use crate::{Egress, NetError, Scope, headers};
+
+const MAX_MESSAGE: usize = 16 << 20;
+const TOO_LARGE: NetError = NetError::TooLarge { what: "a WebSocket message", limit: MAX_MESSAGE as u64 };
+const CLOSE_TIMEOUT: Duration = Duration::from_secs(1);
+
+#[derive(Debug, Clone, PartialEq)]
+pub enum Frame {
+    Text(String),
+    Binary(Vec<u8>),
+}
+
+pub struct WebSocket {
+    socket: WebSocketStream<Stream>,
+    scope: Arc<Scope>,
+    /// As the caller wrote it, with no secret.
+    url: Url,
+    filter: Arc<EchoFilter>,
+}
+
+impl Egress {
+    /// A redirect is not followed, as browsers do not follow one.
+    pub async fn websocket(
+        &self,
+        scope: &Arc<Scope>,
+        url: &str,
+        mut headers: HeaderMap,
+    ) -> Result<WebSocket, NetError> {
+        let url = Url::parse(url).ok().filter(|url| matches!(url.scheme(), "ws" | "wss"));
+        let mut url = url.ok_or_else(|| NetError::Invalid("its URL must begin with ws:// or wss://".into()))?;
+        headers::prepare(&mut headers, &mut url);
+        headers::remove(&mut headers, |name| name.starts_with("sec-websocket-") && name != "sec-websocket-protocol");
+
+        let (grant, route) = self.admit(scope, Some("GET"), &url).await?;
+        let (mut sent, mut grants) = (url.clone(), vec![grant]);
+        grants.extend(place_in_head(&scope.secrets_for("GET", &url), &mut sent, &mut headers)?);
+        let filter = self.0.filters.get(scope);
+        let open = async { handshake(self.dial(&url, &route).await?, &sent, headers).await };
+        let socket = scope.using(grants, Some("GET"), &url, open).await.map_err(|error| filter.error(error))?;
+        Ok(WebSocket { socket, scope: scope.clone(), url, filter })
+    }
+}
+
+async fn handshake(stream: Stream, url: &Url, headers: HeaderMap) -> Result<WebSocketStream<Stream>, NetError> {
+    let mut request =
+        url.as_str().into_client_request().map_err(|_| NetError::Invalid("its URL is not valid".into()))?;
+    request.headers_mut().extend(headers);
+    let config = WebSocketConfig::default()
+        .read_buffer_size(16 << 10)
+        .max_message_size(Some(MAX_MESSAGE))
+        .max_frame_size(Some(MAX_MESSAGE));
+    let upgrade = tokio_tungstenite::client_async_with_config(request, stream, Some(config));
+    match tokio::time::timeout(CONNECT_TIMEOUT, upgrade).await {
+        Ok(Ok((socket, _))) => Ok(socket),
+        Ok(Err(Error::Http(response))) => {
+            Err(NetError::Handshake { place: place(url), status: response.status().into() })
+        }
+        Ok(Err(error)) => Err(NetError::connect(url, &error)),
+        Err(late) => Err(NetError::connect(url, &late)),
+    }
+}
+
+impl WebSocket {
+    pub async fn send(&mut self, frame: Frame) -> Result<(), NetError> {
+        let message = match frame {
+            Frame::Text(text) if text.len() <= MAX_MESSAGE => Message::text(self.with_secrets(text)),
+            Frame::Binary(bytes) if bytes.len() <= MAX_MESSAGE => Message::binary(bytes),
+            _ => return Err(TOO_LARGE),
+        };
+        self.socket.send(message).await.map_err(|error| self.broken(&error))
+    }
+
+    /// The next message, or `None` once the socket is closed. Pings are answered meanwhile. Cancel-safe.
+    pub async fn receive(&mut self) -> Result<Option<Frame>, NetError> {
+        let redactor = &self.filter.redactor;
+        loop {
+            return match self.socket.next().await {
+                Some(Ok(Message::Text(text))) => Ok(Some(Frame::Text(redactor.text(&text).into_owned()))),
+                Some(Ok(Message::Binary(bytes))) => Ok(Some(Frame::Binary(Cow::into_owned(redactor.bytes(&bytes))))),
+                Some(Ok(Message::Close(_))) => {
+                    self.close().await;
+                    Ok(None)
+                }
+                Some(Ok(_)) => continue,
+                None | Some(Err(Error::Protocol(ProtocolError::ResetWithoutClosingHandshake))) => Ok(None),
+                Some(Err(Error::Capacity(_))) => Err(TOO_LARGE),
+                Some(Err(error)) => Err(self.broken(&error)),
+            };
+        }
+    }
+
+    pub async fn close(&mut self) {
+        // A socket that cannot say goodbye is closed all the same when it is dropped.
+        let _ = tokio::time::timeout(CLOSE_TIMEOUT, SinkExt::close(&mut self.socket)).await;
+    }
+
+    fn with_secrets(&self, text: String) -> String {
+        let secrets = self.scope.secrets_for("GET", &self.url);
+        let placed = any_in_json(&secrets).then(|| place_in_json(&secrets, text.as_bytes(), Parents::Require));
+        let Some((text, grants)) = placed.flatten() else { return text };
+        self.scope.report(grants, Some("GET"), &self.url);
+        text
+    }
+
+    fn broken(&self, error: &Error) -> NetError {
+        self.filter.error(NetError::broken(&self.url, error))
+    }
+}
