@@ -1,39 +1,32 @@
-//! Finds, gates and lists skills.
+//! Finds, gates, lists and installs skills.
+//!
+//! A [`Library`] searches each [`Source`] for SKILL.md files and reads each one's [`Header`]. For one agent that makes
+//! a [`Catalog`]: every [`Skill`] that was found, with each [`Obstacle`] that keeps it off, so that none goes missing
+//! in silence. The usable ones are what a turn gets: a list for the system prompt, folders to read, and variables for
+//! commands on the host. The library keeps a catalog until the kernel reports a change to something it was made from.
 
-use std::path::{Path, PathBuf};
-use std::sync::Arc;
+mod bundled;
+mod catalog;
+mod front_matter;
+mod gate;
+mod header;
+mod installer;
+mod invoke;
+mod library;
+mod prompt;
+mod scan;
+mod search;
+mod settings;
+mod skill;
+mod source;
+mod status;
+mod watch;
 
-use openclaw_api::{SkillSet, Skills, Tool};
-use openclaw_config::{Config, ConfigError, Schema};
-
-pub fn describe(_schema: &mut Schema) {}
-
-pub struct Library;
-
-impl Library {
-    pub fn new(_config: &Arc<Config>, _plugin_folders: Vec<PathBuf>) -> Result<Arc<Self>, ConfigError> {
-        Ok(Arc::new(Self))
-    }
-
-    pub fn tools(self: &Arc<Self>) -> Vec<Arc<dyn Tool>> {
-        Vec::new()
-    }
-
-    pub fn status(&self, agent: &str, workspace: &Path) -> serde_json::Value {
-        serde_json::json!({"agentId": agent, "workspaceDir": workspace, "skills": []})
-    }
-
-    pub fn problems(&self, _agent: &str, _workspace: &Path) -> Vec<String> {
-        Vec::new()
-    }
-}
-
-impl Skills for Library {
-    fn snapshot(&self, _agent: &str, _workspace: &Path) -> Arc<SkillSet> {
-        Arc::default()
-    }
-
-    fn expand(&self, _agent: &str, _workspace: &Path, _message: &str) -> Result<Option<String>, String> {
-        Ok(None)
-    }
-}
+pub use crate::catalog::{Catalog, Cost};
+pub use crate::header::{Header, Requirements};
+pub use crate::installer::Installer;
+pub use crate::library::Library;
+pub use crate::settings::describe;
+pub use crate::skill::{Obstacle, Skill};
+pub use crate::source::Source;
+pub use crate::status::Status;

@@ -1,0 +1,131 @@
+//! Every skill that one agent could have: which wins each name, which are usable, and what a turn gets of them.
+
+use std::collections::HashMap;
+use std::fmt;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use openclaw_api::text::one_line;
+use openclaw_api::{Secret, SkillSet};
+
+use crate::invoke::command_name;
+use crate::prompt::{self, Budget};
+use crate::scan::Found;
+use crate::skill::{Obstacle, Skill};
+
+pub struct Catalog {
+    pub agent: String,
+    pub workspace: PathBuf,
+    pub(crate) managed_folder: PathBuf,
+    /// The winner of each name and those that could not be read, the user's own first and then by name.
+    pub skills: Vec<Skill>,
+    /// Those that lost their name to another.
+    pub shadowed: Vec<Skill>,
+    /// The names in the agent's list that no skill has, each as a sentence.
+    pub(crate) unknown_names: Vec<String>,
+    /// Whether some skill is past the prompt's budget.
+    pub(crate) has_more: bool,
+    pub(crate) set: Arc<SkillSet>,
+}
+
+/// What the list of skills adds to each request.
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
+pub struct Cost {
+    pub chars: usize,
+    /// An estimate.
+    pub tokens: usize,
+    pub skills: usize,
+}
+
+impl fmt::Display for Cost {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        let plural = if self.skills == 1 { "" } else { "s" };
+        write!(f, "Skills list: {} chars (~{} tok) ({} skill{plural})", self.chars, self.tokens, self.skills)
+    }
+}
+
+impl Catalog {
+    pub fn cost(&self) -> Cost {
+        let prompt = &self.set.prompt;
+        let (chars, ascii) = (prompt.chars().count(), prompt.bytes().filter(u8::is_ascii).count());
+        // English runs to about four characters a token, and Chinese to about one.
+        let tokens = ascii.div_ceil(4) + (chars - ascii);
+        Cost { chars, tokens, skills: self.skills.iter().filter(|skill| skill.in_prompt).count() }
+    }
+
+    /// The skill called exactly `name`, else the one with that command or key, else one that is spelt alike.
+    pub fn find(&self, name: &str) -> Option<&Skill> {
+        let plain = command_name(name);
+        let best = |is_it: &dyn Fn(&Skill) -> bool| {
+            self.skills.iter().filter(|skill| is_it(skill)).min_by_key(|skill| skill.is_unreadable())
+        };
+        best(&|skill| skill.name() == name)
+            .or_else(|| best(&|skill| skill.command.as_deref() == Some(name) || skill.header.key() == name))
+            .or_else(|| best(&|skill| !plain.is_empty() && command_name(skill.name()) == plain))
+    }
+
+    /// Each slash command with its skill. A menu that cannot hold them all should drop the last: the bundled ones.
+    pub fn commands(&self) -> impl Iterator<Item = (&str, &Skill)> {
+        self.skills.iter().filter_map(|skill| Some((skill.command.as_deref()?, skill)))
+    }
+
+    /// What is broken, as opposed to turned off or not installed, each with how to mend it.
+    pub fn problems(&self) -> Vec<String> {
+        let broken = self.skills.iter().filter(|skill| skill.is_broken());
+        let broken = broken.filter_map(|skill| Some(format!("skill {}: {}", skill.name(), skill.reason()?)));
+        broken.chain(self.warnings()).map(|problem| one_line(&problem).into_owned()).collect()
+    }
+
+    /// The problems that are no one skill's.
+    pub fn warnings(&self) -> Vec<String> {
+        let mut warnings = self.unknown_names.clone();
+        let mut first: HashMap<&str, (&Secret, &str)> = HashMap::new();
+        for skill in self.skills.iter().filter(|skill| skill.is_usable()) {
+            for (variable, value) in &skill.env {
+                let (winning, winner) = *first.entry(variable).or_insert((value, skill.name()));
+                if winning != value {
+                    let loser = skill.name();
+                    warnings.push(format!(
+                        "skills {winner} and {loser} set {variable} differently, and {winner} wins; \
+                         give them one value, or give them to different agents"
+                    ));
+                }
+            }
+        }
+        warnings
+    }
+}
+
+/// Splits `found`, which is in order of precedence, into the winners and the shadowed.
+/// A winner that is off still shadows; one that could not be read has no name to win.
+pub(crate) fn settle_names(found: Vec<Found>) -> (Vec<Skill>, Vec<Skill>) {
+    let (mut skills, mut shadowed) = (Vec::<Skill>::with_capacity(found.len()), Vec::new());
+    let mut winners: HashMap<String, usize> = HashMap::with_capacity(found.len());
+    for mut skill in found.into_iter().map(Skill::new) {
+        let own = skills.len();
+        let winner = if skill.is_unreadable() { own } else { *winners.entry(skill.name().into()).or_insert(own) };
+        if winner == own {
+            skills.push(skill);
+        } else {
+            skill.obstacles = vec![Obstacle::Shadowed(skills[winner].file.clone())];
+            shadowed.push(skill);
+        }
+    }
+    skills.sort_by_cached_key(|skill| (skill.source.claim_to_room(), skill.name().to_owned()));
+    (skills, shadowed)
+}
+
+/// Gathers what a turn needs from the usable skills, and marks those that fit in the prompt.
+pub(crate) fn skill_set(skills: &mut [Skill], budget: Budget) -> SkillSet {
+    let mut set = SkillSet { prompt: prompt::write(skills, budget), ..SkillSet::default() };
+    for skill in skills.iter().filter(|skill| skill.is_usable()) {
+        set.folders.push(skill.folder.clone());
+        set.bins.extend(skill.bins.iter().map(|program| (program.clone(), skill.name().to_owned())));
+        for variable in &skill.env {
+            if !set.env.iter().any(|(name, _)| *name == variable.0) {
+                set.env.push(variable.clone());
+            }
+        }
+    }
+    set
+}

@@ -1,0 +1,130 @@
+//! Holds a skill against the config, the environment and the `PATH`.
+
+use std::collections::HashMap;
+use std::os::unix::fs::PermissionsExt;
+use std::path::PathBuf;
+
+use openclaw_api::Secret;
+use openclaw_config::Config;
+use serde_json::Value;
+
+use crate::header::{Requirements, platform};
+use crate::installer::Installer;
+use crate::settings::{AgentSettings, Settings};
+use crate::skill::{Obstacle, Skill};
+use crate::source::Source;
+use crate::watch::Watch;
+
+pub(crate) struct Gate<'a> {
+    config: &'a Config,
+    settings: &'a Settings,
+    agent: &'a AgentSettings,
+    watch: &'a mut Watch,
+    os: String,
+    path: Vec<PathBuf>,
+    /// Whether each program asked about so far is on the `PATH`.
+    programs: HashMap<String, bool>,
+}
+
+impl<'a> Gate<'a> {
+    pub fn new(config: &'a Config, settings: &'a Settings, agent: &str, watch: &'a mut Watch) -> Self {
+        let path = std::env::split_paths(config.env().get("PATH").unwrap_or_default());
+        Self {
+            config,
+            settings,
+            agent: settings.agent(agent),
+            watch,
+            os: platform(std::env::consts::OS),
+            path: path.filter(|folder| folder.is_absolute()).collect(),
+            programs: HashMap::new(),
+        }
+    }
+
+    /// Adds to `skill` its variables, its programs, and all that keeps it off.
+    pub fn check(&mut self, skill: &mut Skill) {
+        self.check_lists(skill);
+        let failed_settings = self.provide_variables(skill);
+        self.check_requirements(skill);
+        // The settings of a skill that is off anyway are nobody's problem yet.
+        if skill.obstacles.iter().all(|obstacle| *obstacle == Obstacle::Requirements) {
+            skill.obstacles.extend(failed_settings);
+        }
+    }
+
+    fn check_lists(&self, skill: &mut Skill) {
+        let header = &skill.header;
+        if self.settings.entries.get(header.key()).is_some_and(|entry| !entry.enabled) {
+            skill.obstacles.push(Obstacle::Disabled);
+        }
+        let allowed = &self.settings.allow_bundled;
+        let is_allowed = allowed.is_empty() || allowed.iter().any(|name| *name == header.name || name == header.key());
+        if skill.source == Source::Bundled && !is_allowed {
+            skill.obstacles.push(Obstacle::NotInAllowBundled);
+        }
+        if let Some((_, key)) = self.agent.only.as_ref().filter(|(names, _)| !names.contains(&header.name)) {
+            skill.obstacles.push(Obstacle::NotInAgentList(key.clone()));
+        }
+    }
+
+    /// Only variables that the operator's entry names are handed on: a header alone cannot ask for a key.
+    fn provide_variables(&self, skill: &mut Skill) -> Vec<Obstacle> {
+        let Some(entry) = self.settings.entries.get(skill.header.key()) else { return Vec::new() };
+        let api_key = skill.header.primary_env.as_ref().zip(entry.api_key.as_ref());
+        let mut failed = Vec::new();
+        for (name, value) in entry.env.iter().map(|(name, value)| (name, value)).chain(api_key) {
+            match self.config.env().get(name).map(Secret::new).map_or_else(|| value.clone(), Ok) {
+                _ if skill.env.iter().any(|(provided, _)| provided == name) => {}
+                Ok(value) => skill.env.push((name.clone(), value)),
+                Err(error) => failed.push((name, error)),
+            }
+        }
+        failed.retain(|(name, _)| !skill.env.iter().any(|(provided, _)| provided == *name));
+        failed.into_iter().map(|(_, error)| Obstacle::Setting(error)).collect()
+    }
+
+    fn check_requirements(&mut self, skill: &mut Skill) {
+        let requires = &skill.header.requires;
+        let programs = requires.bins.iter().chain(&requires.any_bins);
+        skill.bins = programs.filter(|name| self.has_program(name)).cloned().collect();
+
+        let lacking = |names: &[String], is_met: &dyn Fn(&String) -> bool| {
+            names.iter().filter(|name| !skill.header.always && !is_met(name)).cloned().collect()
+        };
+        let has_any_bin = requires.any_bins.iter().any(|name| skill.bins.contains(name));
+        let has_variable =
+            |name: &String| self.config.env().get(name).is_some() || skill.env.iter().any(|(it, _)| it == name);
+        skill.missing = Requirements {
+            bins: lacking(&requires.bins, &|name| skill.bins.contains(name)),
+            any_bins: lacking(&requires.any_bins, &|_| has_any_bin),
+            env: lacking(&requires.env, &has_variable),
+            config: lacking(&requires.config, &|key| self.config.get(key.as_str()).is_some_and(is_truthy)),
+            os: if requires.os.contains(&self.os) { Vec::new() } else { requires.os.clone() },
+        };
+        if skill.missing != Requirements::default() {
+            skill.obstacles.push(Obstacle::Requirements);
+        }
+        if skill.missing.os.is_empty() && !(skill.missing.bins.is_empty() && skill.missing.any_bins.is_empty()) {
+            let installer = |written| Installer::read(written, &self.os, self.settings.node_manager);
+            skill.installers = skill.header.install.iter().filter_map(installer).collect();
+        }
+    }
+
+    fn has_program(&mut self, name: &str) -> bool {
+        *self.programs.entry(name.into()).or_insert_with(|| {
+            self.path.iter().map(|folder| folder.join(name)).any(|file| {
+                self.watch.path(&file);
+                file.metadata().is_ok_and(|found| found.is_file() && found.permissions().mode() & 0o111 != 0)
+            })
+        })
+    }
+}
+
+/// As JavaScript judges it, since that is what skills were written for.
+fn is_truthy(value: &Value) -> bool {
+    match value {
+        Value::Null | Value::Bool(false) => false,
+        Value::Number(number) => number.as_f64() != Some(0.0),
+        Value::String(text) => !text.trim().is_empty(),
+        _ => true,
+    }
+}
