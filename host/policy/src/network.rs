@@ -67,7 +67,7 @@ impl AddressRules {
     }
 
     /// Whether a host is known to be private before any lookup.
-    fn is_private_host(&self, host: &Host) -> bool {
+    pub fn is_private_host(&self, host: &Host) -> bool {
         match host {
             Host::Ipv4(address) => !self.is_public((*address).into()),
             Host::Ipv6(address) => !self.is_public((*address).into()),
