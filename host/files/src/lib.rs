@@ -1,19 +1,46 @@
-//! The read, write, edit, ls and apply_patch tools.
+//! The `read`, `write`, `edit`, `ls` and `apply_patch` tools.
+//!
+//! Each tool is an `Operation`. It asks `Access` for a path, which judges where the path really leads against the
+//! workspace, the [`GrantedFolder`]s and the skills, and answers with a `Place`: the only thing that can be opened.
+//! Tools that change files work out each `Change` in memory, through a `Document` that keeps line ends as they were,
+//! and `commit` then makes them all or none.
 
+mod access;
+mod commit;
+mod document;
+mod edit;
+mod error;
+mod ls;
+mod nearest;
+mod patch;
+mod place;
+mod read;
 mod settings;
+mod tool;
+mod write;
 
 use std::sync::Arc;
 
 use openclaw_api::Tool;
 use openclaw_config::{Config, ConfigError};
 
+use crate::access::Rules;
 pub use crate::settings::{GrantedFolder, describe, granted_folders};
+use crate::tool::FileTool;
 
+/// The five file tools. Fails if a granted folder would expose the host's own files.
 pub fn tools(config: &Config) -> Result<Vec<Arc<dyn Tool>>, ConfigError> {
-    settings::Reach::read(config, config.default_agent())?;
-    Ok(Vec::new())
+    let rules = Arc::new(Rules::read(config)?);
+    Ok(vec![
+        FileTool::<read::Read>::with_rules(&rules),
+        FileTool::<write::Write>::with_rules(&rules),
+        FileTool::<edit::Edit>::with_rules(&rules),
+        FileTool::<ls::Ls>::with_rules(&rules),
+        FileTool::<patch::ApplyPatch>::with_rules(&rules),
+    ])
 }
 
+/// A `read` tool that reaches only the caller's skills, for when policy has removed the real one.
 pub fn skill_reader() -> Arc<dyn Tool> {
-    todo!()
+    FileTool::<read::Read>::for_skills("Read a skill's file, by its absolute path.")
 }

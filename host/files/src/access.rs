@@ -1,0 +1,148 @@
+//! Which paths a caller may read and change.
+//!
+//! A path is judged by where it really leads, with `..` and links resolved. [`Place`] then opens that very path and
+//! follows no link, so a link made after the judgement leads nowhere.
+
+use std::path::{Component, Path, PathBuf};
+
+use openclaw_api::Caller;
+use openclaw_config::{Config, ConfigError, Paths};
+
+use crate::error::{FileError, Problem};
+use crate::place::Place;
+use crate::settings::Reach;
+
+const MAX_PATH_BYTES: usize = 4096;
+
+/// What the config says about files, for every agent.
+pub(crate) struct Rules {
+    paths: Paths,
+    config_files: Vec<PathBuf>,
+    agents: Vec<(String, Reach)>,
+    other_agents: Reach,
+    /// The parts of the state folder that are open to an agent that is not confined.
+    workspaces: Vec<PathBuf>,
+}
+
+impl Rules {
+    pub fn read(config: &Config) -> Result<Self, ConfigError> {
+        let ids = config.agent_ids();
+        let agents = ids.iter().map(|&id| Ok((id.to_owned(), Reach::read(config, id)?)));
+        let agents: Vec<(String, Reach)> = agents.collect::<Result<_, ConfigError>>()?;
+        let workspaces = match agents.iter().any(|(_, reach)| reach.anywhere) {
+            true => ids.iter().filter_map(|id| config.workspace(id).ok()).collect(),
+            false => Vec::new(),
+        };
+        let other_agents = Reach::read(config, "")?;
+        Ok(Self { paths: config.paths().clone(), config_files: config.files(), agents, other_agents, workspaces })
+    }
+
+    fn reach(&self, agent: &str) -> &Reach {
+        self.agents.iter().find(|(id, _)| id.eq_ignore_ascii_case(agent)).map_or(&self.other_agents, |(_, reach)| reach)
+    }
+
+    /// Whether `real` is the host's own, given the folder that it is reached through.
+    fn closes(&self, real: &Path, through: Option<&Path>) -> bool {
+        let state = real_path(self.paths.state());
+        let private = self.config_files.iter().map(PathBuf::as_path).chain([self.paths.cache(), Path::new("/proc")]);
+        if private.map(real_path).any(|private| real.starts_with(private)) {
+            return true;
+        }
+        if let Some(folder) = through {
+            return real.starts_with(&state) && state.starts_with(folder);
+        }
+        // Parts of the state folder may be links to another disk.
+        let parts = std::fs::read_dir(&state).into_iter().flatten().flatten().map(|entry| real_path(&entry.path()));
+        !self.workspaces.iter().any(|workspace| real.starts_with(workspace))
+            && parts.chain([state.clone()]).any(|part| real.starts_with(part))
+    }
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(crate) enum Purpose {
+    Read,
+    Write,
+    /// `apply_patch` has a setting of its own.
+    Patch,
+}
+
+/// One caller's way to files.
+pub(crate) struct Access<'a> {
+    /// With none, only skills can be read.
+    rules: Option<&'a Rules>,
+    caller: &'a Caller,
+    purpose: Purpose,
+    workspace: PathBuf,
+}
+
+impl<'a> Access<'a> {
+    pub fn new(rules: Option<&'a Rules>, caller: &'a Caller, purpose: Purpose) -> Self {
+        Self { rules, caller, purpose, workspace: real_path(&caller.workspace) }
+    }
+
+    /// Where `path` leads. A relative path starts at the workspace.
+    pub fn target(&self, path: &str) -> Result<Place, FileError> {
+        self.judge(real_path(&self.absolute(path)?), path)
+    }
+
+    /// Like [`Self::target`], but if the last name is a link, this is the link itself.
+    pub fn entry(&self, path: &str) -> Result<Place, FileError> {
+        let absolute = self.absolute(path)?;
+        match absolute.parent().zip(absolute.file_name()) {
+            Some((parent, name)) => self.judge(real_path(parent).join(name), path),
+            None => self.target(path),
+        }
+    }
+
+    pub fn is_workspace(&self, place: &Place) -> bool {
+        place.path() == self.workspace
+    }
+
+    fn absolute(&self, path: &str) -> Result<PathBuf, FileError> {
+        if path.is_empty() || path.len() > MAX_PATH_BYTES || path.contains('\0') {
+            return Err(FileError::Arguments(format!("a path must have 1 to {MAX_PATH_BYTES} bytes, and no NUL")));
+        }
+        Ok(self.workspace.join(self.rules.map_or_else(|| path.into(), |rules| rules.paths.expand_home(path))))
+    }
+
+    fn judge(&self, real: PathBuf, written: &str) -> Result<Place, FileError> {
+        self.check(&real).map_err(|problem| problem.at(written))?;
+        let private_depth = if real.starts_with(&self.workspace) { self.workspace.iter().count() } else { 0 };
+        Ok(Place::new(real, written, private_depth))
+    }
+
+    fn check(&self, real: &Path) -> Result<(), Problem> {
+        // Skill and granted folders are compared as given: resolving one now would follow a link put in its place.
+        let skill = self.caller.skills.folders.iter().find(|folder| real.starts_with(folder));
+        let Some(rules) = self.rules else { return skill.map(drop).ok_or(Problem::NotInSkill) };
+        let reach = rules.reach(&self.caller.agent);
+        let granted = reach.folders.iter().map(|folder| (&folder.path, folder.write));
+        let folders = [(&self.workspace, true)].into_iter().chain(granted);
+        let innermost =
+            folders.filter(|(path, _)| real.starts_with(path)).max_by_key(|(path, _)| path.as_os_str().len());
+        let folder = innermost.or(skill.map(|path| (path, false)));
+
+        let anywhere = if self.purpose == Purpose::Patch { reach.patch_anywhere } else { reach.anywhere };
+        if rules.closes(real, folder.map(|(path, _)| path.as_path())) {
+            return Err(Problem::Closed);
+        }
+        match folder {
+            Some((_, false)) if self.purpose != Purpose::Read => Err(Problem::ReadOnlyFolder),
+            None if !anywhere || self.caller.sandboxed => Err(Problem::Outside(self.workspace.display().to_string())),
+            _ => Ok(()),
+        }
+    }
+}
+
+/// Follows links as far as an absolute path exists, and resolves the rest as text.
+fn real_path(path: &Path) -> PathBuf {
+    let step = |mut real: PathBuf, component| {
+        if component == Component::ParentDir {
+            real.pop();
+            return real;
+        }
+        real.push(component);
+        real.canonicalize().unwrap_or(real)
+    };
+    path.canonicalize().unwrap_or_else(|_| path.components().fold(PathBuf::new(), step))
+}

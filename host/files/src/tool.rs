@@ -1,0 +1,98 @@
+//! What the five tools share: each is a blocking function of its arguments, run off the async threads.
+
+use std::marker::PhantomData;
+use std::sync::{Arc, Mutex};
+
+use async_trait::async_trait;
+use openclaw_api::{Call, Tool, ToolError, ToolOutput, ToolSpec};
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+use tokio_util::sync::CancellationToken;
+
+use crate::access::{Access, Purpose, Rules};
+use crate::error::FileError;
+
+/// The most text that one call returns.
+pub(crate) const MAX_OUTPUT_BYTES: usize = 48_000;
+
+/// Held from reading a file to replacing it, so that two sessions never undo each other's edits.
+static CHANGING: Mutex<()> = Mutex::new(());
+
+/// The arguments of one tool, and what it does with them.
+pub(crate) trait Operation: DeserializeOwned + Send + Sync + 'static {
+    const NAME: &str;
+    const DESCRIPTION: &str;
+    const PURPOSE: Purpose;
+
+    /// Written by hand, as every byte goes to the model on every turn.
+    fn parameters() -> Value;
+
+    fn run(self, job: &Job) -> Result<ToolOutput, FileError>;
+}
+
+/// One running call.
+pub(crate) struct Job<'a> {
+    pub access: Access<'a>,
+    cancelled: CancellationToken,
+}
+
+impl Job<'_> {
+    pub fn check_cancelled(&self) -> Result<(), FileError> {
+        if self.cancelled.is_cancelled() { Err(FileError::Cancelled) } else { Ok(()) }
+    }
+}
+
+pub(crate) struct FileTool<O> {
+    spec: ToolSpec,
+    rules: Option<Arc<Rules>>,
+    operation: PhantomData<O>,
+}
+
+impl<O: Operation> FileTool<O> {
+    pub fn with_rules(rules: &Arc<Rules>) -> Arc<dyn Tool> {
+        Self::build(O::DESCRIPTION, Some(rules.clone()))
+    }
+
+    pub fn for_skills(description: &str) -> Arc<dyn Tool> {
+        Self::build(description, None)
+    }
+
+    fn build(description: &str, rules: Option<Arc<Rules>>) -> Arc<dyn Tool> {
+        let spec = ToolSpec {
+            name: O::NAME.into(),
+            description: description.into(),
+            parameters: O::parameters(),
+            optional: false,
+        };
+        Arc::new(Self { spec, rules, operation: PhantomData })
+    }
+}
+
+#[async_trait]
+impl<O: Operation> Tool for FileTool<O> {
+    fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    fn runs_alone(&self) -> bool {
+        O::PURPOSE != Purpose::Read
+    }
+
+    async fn call(&self, call: &Call, args: Value) -> Result<ToolOutput, ToolError> {
+        let operation: O =
+            serde_json::from_value(args).map_err(|error| ToolError::InvalidArguments(error.to_string()))?;
+        let (rules, caller, changes_files) = (self.rules.clone(), call.caller.clone(), self.runs_alone());
+        let cancelled = CancellationToken::new();
+        let _cancel_on_drop = cancelled.clone().drop_guard();
+        let work = tokio::task::spawn_blocking(move || {
+            let _turn = changes_files.then(|| CHANGING.lock());
+            operation.run(&Job { access: Access::new(rules.as_deref(), &caller, O::PURPOSE), cancelled })
+        });
+        Ok(work.await.map_err(|error| ToolError::Failed(format!("{} stopped: {error}", O::NAME)))??)
+    }
+}
+
+/// Reads a count that a model may have written as `20.0`. One below `least` is raised to it.
+pub(crate) fn count(number: Option<f64>, least: u64, default: u64) -> u64 {
+    number.map_or(default, |number| (number as u64).max(least))
+}
