@@ -17,6 +17,8 @@ const FILTERS_KEPT: usize = 64;
 pub(crate) struct EchoFilter {
     secrets: Vec<Secret>,
     pub redactor: Redactor,
+    /// For header names, which arrive in lower case.
+    lower_case: Redactor,
 }
 
 /// Building a filter costs more than a request does, and a caller brings the same secrets every time.
@@ -39,21 +41,26 @@ impl EchoFilters {
 
 impl EchoFilter {
     pub fn new(secrets: Vec<Secret>) -> Self {
-        Self { redactor: Redactor::new(&secrets), secrets }
+        let lowered: Vec<Secret> = secrets.iter().map(|secret| Secret::new(secret.expose().to_lowercase())).collect();
+        Self { redactor: Redactor::new(&secrets), lower_case: Redactor::new(&lowered), secrets }
     }
 
     pub fn headers(&self, headers: &mut HeaderMap) {
-        if self.redactor.is_empty() {
-            return;
-        }
-        // Names arrive in lower case, so the redactor would miss a secret there.
-        let lowered: Vec<String> = self.secrets.iter().map(|secret| secret.expose().to_lowercase()).collect();
-        headers::remove(headers, |name| lowered.iter().any(|secret| secret.len() > 16 && name.contains(secret)));
+        headers::remove(headers, |name| matches!(self.lower_case.text(name), Cow::Owned(_)));
         for value in headers.values_mut() {
             if let Cow::Owned(redacted) = self.redactor.bytes(value.as_bytes()) {
                 *value = HeaderValue::from_bytes(&redacted).unwrap_or(HeaderValue::from_static(Redactor::MARK));
             }
         }
+    }
+
+    /// A redirect's target with its secrets taken out. `None` if one is still there in some other percent-encoding, as
+    /// when a login page is told where to return to.
+    pub fn location(&self, location: &str) -> Option<String> {
+        let location = self.redactor.text(location).into_owned();
+        let decode = |bytes: &Vec<u8>| Some(percent_encoding::percent_decode(bytes).collect());
+        let mut spellings = std::iter::successors(Some(location.clone().into_bytes()), decode).take(4);
+        spellings.all(|bytes| matches!(self.redactor.bytes(&bytes), Cow::Borrowed(_))).then_some(location)
     }
 
     pub fn error(&self, mut error: NetError) -> NetError {

@@ -22,6 +22,8 @@ mod scope;
 mod secrets;
 mod settings;
 mod tcp;
+#[cfg(test)]
+mod tests;
 mod tls;
 mod websocket;
 

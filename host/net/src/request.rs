@@ -51,7 +51,9 @@ impl Egress {
                 return Err(NetError::redirect(&hop.url, format!("there are more than {limit} in a row")));
             }
             let location = without_path_prefix(&scope.secrets_for(hop.method.as_str(), &hop.url), &location);
-            hop.follow(response.status(), &filter.redactor.text(&location))?;
+            let location = filter.location(&location);
+            let location = location.ok_or_else(|| NetError::redirect(&hop.url, "its target holds a secret"))?;
+            hop.follow(response.status(), &location)?;
             followed += 1;
         }
     }

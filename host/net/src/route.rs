@@ -80,6 +80,11 @@ impl Egress {
         }
     }
 
+    /// The proxy for `url`, with any password, to give to a program that makes its own connection.
+    pub fn proxy_for(&self, url: &Url) -> Result<Option<Url>, NetError> {
+        Ok(self.0.settings.proxies.choose(&Destination::of(url)?)?.map(|proxy| proxy.0.clone()))
+    }
+
     pub(crate) fn resolver(&self, private: bool) -> Resolver {
         Resolver { lookup: self.0.lookup.clone(), rules: (!private).then(|| self.0.settings.rules.clone()) }
     }

@@ -212,3 +212,157 @@ fn classify_v6(address: Ipv6Addr) -> Class {
 fn is_metadata(address: Ipv6Addr) -> bool {
     matches!(address.segments(), [0xfd00, 0xec2, ..] | [0xfd20, 0xce, ..])
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    /// The grant that covers `request`, or `needs` and the one that is missing.
+    fn verdict(rules: &AddressRules, grants: &[&str], request: &str) -> String {
+        let grants: Vec<Capability> = grants.iter().map(|grant| grant.parse().unwrap()).collect();
+        let (method, url) = request.split_once(' ').map_or((None, request), |(method, url)| (Some(method), url));
+        match rules.permit(&grants, method, &url.parse().unwrap()) {
+            Ok(grant) => grant.to_string(),
+            Err(Refusal::Needs(grant)) => format!("needs {grant}"),
+            Err(other) => format!("{other:?}"),
+        }
+    }
+
+    fn permit(grants: &[&str], request: &str) -> String {
+        verdict(&AddressRules::default(), grants, request)
+    }
+
+    #[test]
+    fn the_most_specific_grant_is_the_one_used() {
+        let grants =
+            ["net:GET https://a.example.com/v1", "net:https://a.example.com", "net:https://*.example.com", "net:*"];
+        assert_eq!(permit(&grants, "GET https://a.example.com/v1/x"), grants[0]);
+        assert_eq!(permit(&grants, "PUT https://a.example.com/v1/x"), grants[1]);
+        assert_eq!(permit(&grants, "GET https://b.example.com"), grants[2]);
+        assert_eq!(permit(&grants, "GET http://a.example.com"), grants[3]);
+    }
+
+    #[test]
+    fn what_is_missing_is_the_origin() {
+        assert_eq!(permit(&[], "GET https://u:p@a.example:8443/x?key=1"), "needs net:https://a.example:8443");
+    }
+
+    #[test]
+    fn a_private_host_needs_a_private_grant_however_it_is_spelt() {
+        let hosts = [
+            "127.0.0.1",
+            "0x7f.1",
+            "2130706433",
+            "0",
+            "[::1]",
+            "[::ffff:10.0.0.1]",
+            "LocalHost.",
+            "a.localhost",
+            "nas",
+            "db.internal",
+        ];
+        for host in hosts {
+            let (public, private) = (format!("net:http://{host}"), format!("private:http://{host}"));
+            let request = format!("GET http://{host}/");
+            assert!(permit(&["net:*", &public], &request).starts_with("needs private:"), "{host}");
+            assert!(permit(&[&private], &request).starts_with("private:"), "{host}");
+        }
+    }
+
+    #[test]
+    fn a_private_grant_covers_a_public_host_and_wins() {
+        let grants = ["private:https://a.example", "net:https://a.example/v1"];
+        assert_eq!(permit(&grants, "GET https://a.example/v1"), grants[0]);
+    }
+
+    #[test]
+    fn any_public_origin_covers_websockets_but_no_raw_connection() {
+        assert_eq!(permit(&["net:*"], "GET wss://a.example"), "net:*");
+        assert_eq!(permit(&["net:*"], "tls://a.example:443"), "needs net:tls://a.example:443");
+        assert_eq!(permit(&["net:tls://a.example:443"], "tcp://a.example:443"), "needs net:tcp://a.example:443");
+    }
+
+    #[test]
+    fn an_http_grant_covers_a_websocket_at_the_same_place_only() {
+        assert_eq!(permit(&["net:https://a.example/v1"], "GET wss://a.example/v1/live"), "net:https://a.example/v1");
+        for (grant, request) in [
+            ("net:https://a.example/v1", "GET wss://a.example/v2"),
+            ("net:https://a.example", "GET ws://a.example:443"),
+            ("net:GET https://a.example", "GET wss://a.example"),
+            ("net:wss://a.example", "GET https://a.example"),
+        ] {
+            assert!(permit(&[grant], request).starts_with("needs"), "{grant} {request}");
+        }
+    }
+
+    #[test]
+    fn blocked_hosts_are_left_out_of_any_public_origin() {
+        let rules =
+            AddressRules { blocked_hosts: vec!["Bad.example.".into(), "*.ads.example".into()], ..Default::default() };
+        assert_eq!(verdict(&rules, &["net:*"], "GET https://bad.example./"), "Blocked");
+        assert_eq!(verdict(&rules, &["net:*"], "GET https://x.ads.example"), "Blocked");
+        assert_eq!(verdict(&rules, &["net:*"], "GET https://ads.example"), "net:*");
+    }
+
+    #[test]
+    fn each_special_range_has_its_class() {
+        let classes = [
+            (Class::Public, "1.1.1.1 172.32.0.1 100.128.0.1 198.20.0.1 2606:4700::1 64:ff9b::1.1.1.1 2002:101:101::1"),
+            (Class::Loopback, "127.9.9.9 ::1"),
+            (Class::Private, "10.0.0.1 172.31.255.255 192.168.1.1 fd12::1 fec0::1"),
+            (Class::LinkLocal, "169.254.0.1 fe80::1"),
+            (Class::Shared, "100.64.0.1 100.127.255.255"),
+            (Class::Multicast, "224.0.0.1 ff02::1"),
+            (
+                Class::Reserved,
+                "0.0.0.0 192.0.2.1 198.19.0.1 255.255.255.255 :: 100::1 2001::1 2001:db8::1 64:ff9b:1::1",
+            ),
+        ];
+        for (class, addresses) in classes {
+            addresses.split(' ').for_each(|address| assert_eq!(classify(address.parse().unwrap()), class, "{address}"));
+        }
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
+
+        #[test]
+        fn no_ipv6_form_makes_a_special_ipv4_address_public(range in 0..SPECIAL_V4.len(), low: u32) {
+            let range = SPECIAL_V4[range].0;
+            let address = range.network() | (Ipv4Addr::from(low) & range.hostmask());
+            let hex = format!("{:x}:{:x}", address.to_bits() >> 16, address.to_bits() & 0xffff);
+            for form in ["::X", "::ffff:X", "::ffff:0:X", "64:ff9b::X", "64:ff9b:1::X", "2002:X::1", "2001:0:X::1", "2600::5efe:X"] {
+                let wrapped = form.replace('X', &hex);
+                prop_assert!(!AddressRules::default().is_public(wrapped.parse().unwrap()), "{}", wrapped);
+            }
+        }
+
+        #[test]
+        fn a_fake_ip_setting_opens_its_own_range_alone(
+            first in prop_oneof![any::<u16>(), 0xc610..0xc616u16, 0xfb00..0xff00u16],
+            rest: u16,
+        ) {
+            let v4 = IpAddr::from(Ipv4Addr::from(u32::from(first) << 16 | u32::from(rest)));
+            let v6 = IpAddr::from([first, 0, 0, 0, 0, 0, 0, rest]);
+            let opens = |fake_ipv4, fake_ipv6, address| {
+                AddressRules { fake_ipv4, fake_ipv6, ..Default::default() }.is_public(address)
+                    != AddressRules::default().is_public(address)
+            };
+            prop_assert_eq!(opens(true, false, v4), matches!(first, 0xc612 | 0xc613));
+            prop_assert_eq!(opens(false, true, v6), matches!(first, 0xfc00..=0xfdff));
+            prop_assert!(!opens(false, true, v4) && !opens(true, false, v6));
+        }
+
+        #[test]
+        fn granting_what_is_missing_allows_the_request(
+            url in r"(https?|wss?|tcp|tls)://(localhost|[a-c]{1,2}\.(example|local)|(10|11|127)\.0\.0\.[0-9]|\[::[12]\]):(80|443|81)"
+        ) {
+            let needs = permit(&[], &url);
+            let grant = needs.strip_prefix("needs ").unwrap();
+            prop_assert_eq!(permit(&[grant], &url), grant);
+        }
+    }
+}
