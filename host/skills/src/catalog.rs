@@ -8,10 +8,12 @@ use std::sync::Arc;
 use openclaw_api::text::one_line;
 use openclaw_api::{Secret, SkillSet};
 
+use crate::front_matter::same_key;
 use crate::invoke::command_name;
 use crate::prompt::{self, Budget};
 use crate::scan::Found;
 use crate::skill::{Obstacle, Skill};
+use crate::source::Source;
 
 pub struct Catalog {
     pub agent: String,
@@ -102,13 +104,18 @@ pub(crate) fn settle_names(found: Vec<Found>) -> (Vec<Skill>, Vec<Skill>) {
     let (mut skills, mut shadowed) = (Vec::<Skill>::with_capacity(found.len()), Vec::new());
     let mut winners: HashMap<String, usize> = HashMap::with_capacity(found.len());
     for mut skill in found.into_iter().map(Skill::new) {
-        let own = skills.len();
-        let winner = if skill.is_unreadable() { own } else { *winners.entry(skill.name().into()).or_insert(own) };
-        if winner == own {
-            skills.push(skill);
-        } else {
-            skill.obstacles = vec![Obstacle::Shadowed(skills[winner].file.clone())];
+        let winner = match skill.source {
+            _ if skill.is_unreadable() => None,
+            // Somebody who writes their own `code_review` does not want our `code-review` beside it.
+            Source::Bundled => skills.iter().find(|it| !it.is_unreadable() && same_key(it.name(), skill.name())),
+            _ => winners.get(skill.name()).map(|&at| &skills[at]),
+        };
+        if let Some(winner) = winner {
+            skill.obstacles = vec![Obstacle::Shadowed(winner.file.clone())];
             shadowed.push(skill);
+        } else {
+            winners.extend((!skill.is_unreadable()).then(|| (skill.name().into(), skills.len())));
+            skills.push(skill);
         }
     }
     skills.sort_by_cached_key(|skill| (skill.source.claim_to_room(), skill.name().to_owned()));

@@ -9,7 +9,7 @@ use openclaw_config::Config;
 use serde_json::Value;
 
 use crate::header::{Requirements, platform};
-use crate::installer::Installer;
+use crate::hint::InstallHint;
 use crate::settings::{AgentSettings, Settings};
 use crate::skill::{Obstacle, Skill};
 use crate::source::Source;
@@ -104,8 +104,8 @@ impl<'a> Gate<'a> {
             skill.obstacles.push(Obstacle::Requirements);
         }
         if skill.missing.os.is_empty() && !(skill.missing.bins.is_empty() && skill.missing.any_bins.is_empty()) {
-            let installer = |written| Installer::read(written, &self.os, self.settings.node_manager);
-            skill.installers = skill.header.install.iter().filter_map(installer).collect();
+            let hint = |written| InstallHint::read(written, &self.os, self.settings.node_manager);
+            skill.hints = skill.header.install.iter().filter_map(hint).collect();
         }
     }
 

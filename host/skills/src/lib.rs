@@ -4,13 +4,16 @@
 //! a [`Catalog`]: every [`Skill`] that was found, with each [`Obstacle`] that keeps it off, so that none goes missing
 //! in silence. The usable ones are what a turn gets: a list for the system prompt, folders to read, and variables for
 //! commands on the host. The library keeps a catalog until the kernel reports a change to something it was made from.
+//!
+//! [`install`] makes new skills, and fetches and updates them from ClawHub.
 
 mod bundled;
 mod catalog;
 mod front_matter;
 mod gate;
 mod header;
-mod installer;
+mod hint;
+pub mod install;
 mod invoke;
 mod library;
 mod prompt;
@@ -24,7 +27,7 @@ mod watch;
 
 pub use crate::catalog::{Catalog, Cost};
 pub use crate::header::{Header, Requirements};
-pub use crate::installer::Installer;
+pub use crate::hint::InstallHint;
 pub use crate::library::Library;
 pub use crate::settings::describe;
 pub use crate::skill::{Obstacle, Skill};

@@ -86,7 +86,7 @@ impl<'a> Scanner<'a> {
             real => real.map_err(cannot_read)?,
         };
         if root.source.is_in_workspace() && !self.workspace.canonicalize().is_ok_and(|it| real.starts_with(it)) {
-            self.check_symlink_target(&real)?;
+            self.settings.check_symlink_target(&real)?;
         }
         self.watch.file_system(&real);
         let is_hosts = root.source.is_kept_by_host() && !root.path.is_symlink() && !self.holds_home_or_state(&real);
@@ -116,7 +116,7 @@ impl<'a> Scanner<'a> {
         // Most folders are skills with the usual file name, and need not be listed.
         let usual = folder.join(SKILL_FILE);
         if depth > 0
-            && let Ok(bytes) = self.read(&usual)
+            && let Ok(bytes) = read(&usual, self.settings.limits.max_skill_file_bytes)
         {
             return self.add_skill(search, folder, usual, Ok(bytes), depth);
         }
@@ -188,18 +188,10 @@ impl<'a> Scanner<'a> {
             return Ok(None);
         }
         if !real.starts_with(&search.root) && !search.source.follows_symlinks() {
-            self.check_symlink_target(&real)?;
+            self.settings.check_symlink_target(&real)?;
         }
         self.watch.file_system(&real);
         Ok(Some(real))
-    }
-
-    fn check_symlink_target(&self, real: &Path) -> Result<(), String> {
-        let mut allowed = self.settings.symlink_targets.iter().filter_map(|target| target.canonicalize().ok());
-        if allowed.any(|target| real.starts_with(target)) {
-            return Ok(());
-        }
-        Err(format!("is a symlink to {}; if you trust that, add it to skills.load.allowSymlinkTargets", real.display()))
     }
 
     fn check_open(&self, folder: &Path) -> Result<(), String> {
@@ -222,23 +214,7 @@ impl<'a> Scanner<'a> {
         if !real.starts_with(folder) {
             return Err("is a symlink out of its folder; link the whole folder instead".into());
         }
-        self.read(&real)
-    }
-
-    fn read(&self, path: &Path) -> Result<Vec<u8>, String> {
-        // Without the second flag, opening a named pipe would wait for ever.
-        let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32;
-        let file = File::options().read(true).custom_flags(flags).open(path).map_err(cannot_read)?;
-        let (metadata, limit) = (file.metadata().map_err(cannot_read)?, self.settings.limits.max_skill_file_bytes);
-        if !metadata.is_file() {
-            return Err("is not a plain file; replace it with one".into());
-        }
-        if metadata.len() > limit {
-            return Err(format!("is larger than skills.limits.maxSkillFileBytes ({limit}); split it, or raise that"));
-        }
-        let mut bytes = Vec::with_capacity(metadata.len() as usize);
-        file.take(metadata.len()).read_to_end(&mut bytes).map_err(cannot_read)?;
-        Ok(bytes)
+        read(&real, self.settings.limits.max_skill_file_bytes)
     }
 }
 
@@ -246,6 +222,23 @@ impl Found {
     fn is_in_namesake_folder(&self) -> bool {
         self.header.as_ref().is_ok_and(|header| self.folder.file_name() == Some(header.name.as_ref()))
     }
+}
+
+/// Reads a plain file of at most `limit` bytes.
+pub(crate) fn read(path: &Path, limit: u64) -> Result<Vec<u8>, String> {
+    // Without the second flag, opening a named pipe would wait for ever.
+    let flags = (OFlags::NOFOLLOW | OFlags::NONBLOCK).bits() as i32;
+    let file = File::options().read(true).custom_flags(flags).open(path).map_err(cannot_read)?;
+    let metadata = file.metadata().map_err(cannot_read)?;
+    if !metadata.is_file() {
+        return Err("is not a plain file; replace it with one".into());
+    }
+    if metadata.len() > limit {
+        return Err(format!("is larger than skills.limits.maxSkillFileBytes ({limit}); split it, or raise that"));
+    }
+    let mut bytes = Vec::with_capacity(metadata.len() as usize);
+    file.take(metadata.len()).read_to_end(&mut bytes).map_err(cannot_read)?;
+    Ok(bytes)
 }
 
 pub(crate) fn is_skill_file(name: &OsStr) -> bool {

@@ -1,7 +1,7 @@
 //! The `skills` section of the config, and each agent's own list and budget.
 
 use std::collections::BTreeMap;
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use openclaw_api::Secret;
 use openclaw_config::{Config, ConfigError, Key, Schema, SecretInput};
@@ -120,7 +120,7 @@ struct AgentLimits {
 pub(crate) struct Settings {
     pub allow_bundled: Vec<String>,
     pub extra_dirs: Vec<PathBuf>,
-    pub symlink_targets: Vec<PathBuf>,
+    symlink_targets: Vec<PathBuf>,
     pub watch: bool,
     pub limits: Limits,
     pub node_manager: NodeManager,
@@ -161,6 +161,15 @@ impl Settings {
             agents: config.agent_ids().into_iter().map(agent).collect::<Result<_, _>>()?,
             defaults,
         })
+    }
+
+    /// Whether a symlink that leaves its source may lead to `real`. The error follows the link's path in a sentence.
+    pub fn check_symlink_target(&self, real: &Path) -> Result<(), String> {
+        let mut allowed = self.symlink_targets.iter().filter_map(|target| target.canonicalize().ok());
+        if allowed.any(|target| real.starts_with(target)) {
+            return Ok(());
+        }
+        Err(format!("is a symlink to {}; if you trust that, add it to skills.load.allowSymlinkTargets", real.display()))
     }
 
     pub fn agent(&self, id: &str) -> &AgentSettings {

@@ -23,7 +23,7 @@ pub struct Skill {
     /// The requirements that are not met.
     pub missing: Requirements,
     /// The author's ways to get the missing programs on this system.
-    pub installers: Vec<crate::Installer>,
+    pub hints: Vec<crate::InstallHint>,
     /// The slash command, without its slash.
     pub command: Option<String>,
     /// Whether the system prompt lists the skill.
@@ -70,7 +70,7 @@ impl Skill {
             file: found.file,
             obstacles: obstacle.into_iter().collect(),
             missing: Requirements::default(),
-            installers: Vec::new(),
+            hints: Vec::new(),
             command: None,
             in_prompt: false,
             root: found.root,

@@ -6,7 +6,7 @@ use std::path::Path;
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
 
-use crate::{Catalog, Cost, Installer, Obstacle, Requirements, Skill, Source};
+use crate::{Catalog, Cost, InstallHint, Obstacle, Requirements, Skill, Source};
 
 /// The answer to `skills.status`, and what `skills list --json` prints.
 #[derive(Serialize)]
@@ -51,7 +51,7 @@ struct SkillStatus<'a> {
     requirements: &'a Requirements,
     missing: &'a Requirements,
     config_checks: Vec<Value>,
-    install: &'a [Installer],
+    install: &'a [InstallHint],
     #[serde(skip_serializing_if = "Option::is_none")]
     reason: Option<String>,
 }
@@ -85,7 +85,7 @@ impl Serialize for Skill {
             requirements: &header.requires,
             missing: &self.missing,
             config_checks: header.requires.config.iter().map(config_check).collect(),
-            install: &self.installers,
+            install: &self.hints,
             reason: self.reason(),
         };
         status.serialize(serializer)
@@ -110,8 +110,7 @@ impl Catalog {
         let names = |is_one| those(is_one).map(|skill| json!(skill.name())).collect::<Vec<_>>();
         let explained =
             |skill: &Skill| json!({"name": skill.name(), "filePath": text(&skill.file), "reason": skill.reason()});
-        let missing =
-            |skill: &Skill| json!({"name": skill.name(), "missing": skill.missing, "install": skill.installers});
+        let missing = |skill: &Skill| json!({"name": skill.name(), "missing": skill.missing, "install": skill.hints});
         let not_injected = |skill: &Skill| {
             let reason = if skill.is_past_budget() { "prompt-budget" } else { "disable-model-invocation" };
             json!({"name": skill.name(), "reason": reason})

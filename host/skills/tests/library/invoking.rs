@@ -80,11 +80,12 @@ fn a_message_takes_eight_skills_and_refuses_nine() {
 #[test]
 fn a_name_in_two_sources_is_one_command_and_bundled_commands_come_last() {
     let home = Home::new();
-    ["bundled/a", "bundled/x-y", "bundled/z", "ws/skills/z", "ws/skills/x_y"].iter().for_each(|it| home.skill(it, ""));
+    let folders = ["bundled/a", "bundled/X.Y", "bundled/z", "ws/skills/z", "ws/skills/x_y", ".openclaw/skills/x-y"];
+    folders.iter().for_each(|folder| home.skill(folder, ""));
     let agent = home.agent("{}");
     let catalog = agent.library.catalog("main", &agent.workspace);
     let commands: Vec<_> = catalog.commands().map(|(command, skill)| (command, skill.source.name())).collect();
-    assert_eq!(commands, [("x_y", "workspace"), ("z", "workspace"), ("a", "bundled"), ("x_y_2", "bundled")]);
+    assert_eq!(commands, [("x_y", "workspace"), ("z", "workspace"), ("x_y_2", "managed"), ("a", "bundled")]);
     assert_eq!(invoked(&agent, "$x_y $x_y_2").0, ["x_y", "x-y"]);
 }
 

@@ -8,7 +8,7 @@ use crate::header::platform;
 use crate::settings::NodeManager;
 
 #[derive(Debug, Clone, PartialEq, Serialize)]
-pub struct Installer {
+pub struct InstallHint {
     pub id: String,
     pub kind: String,
     pub label: String,
@@ -17,7 +17,7 @@ pub struct Installer {
     pub command: String,
 }
 
-impl Installer {
+impl InstallHint {
     /// `None` for an installer of an unknown kind, or for another system.
     pub(crate) fn read(written: &Value, os: &str, node_manager: NodeManager) -> Option<Self> {
         let text = |key: &str| written[key].as_str();

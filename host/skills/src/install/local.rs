@@ -1,0 +1,54 @@
+//! Skills that do not come from ClawHub: a new one, or a copy of a folder.
+
+use std::fs;
+use std::path::{Path, PathBuf};
+
+use super::destination::Stage;
+use super::reference::is_folder_name;
+use super::{Destination, Result, at, digest, refuse};
+use crate::scan::{SKILL_FILE, folder_name};
+
+const BODY: &str = "## When to use\n\nSay which requests this is for, and which it is not.\n\n\
+                    ## Steps\n\n1. Name the tool or the exact command for each step.\n\
+                    2. Say how to check the result, and what to report.\n";
+
+impl Destination {
+    /// Writes a skill to start from, and returns its file.
+    pub fn create(&self, name: &str, description: &str) -> Result<PathBuf> {
+        let (skill, stage) = (self.skill(name)?, self.stage()?);
+        // A JSON string is a YAML string too, whatever is in it.
+        let (quoted_name, description) = (serde_json::json!(name), serde_json::json!(description));
+        let text = format!("---\nname: {quoted_name}\ndescription: {description}\n---\n\n# {name}\n\n{BODY}");
+        fs::write(stage.folder.join(SKILL_FILE), text).map_err(at(&stage.folder))?;
+        self.inspect(&stage, name)?;
+        let taken = |_| refuse(format!("{} already exists; edit it, or choose another name", skill.display()));
+        self.commit(stage, name, |_| self.check_vacant(name, false).or_else(taken))?;
+        Ok(skill.join(SKILL_FILE))
+    }
+
+    /// Copies the skill in `source` to the folder `slug`, or else to one of the skill's name. Returns that folder.
+    pub fn copy_in(&self, source: &Path, slug: Option<&str>, force: bool) -> Result<PathBuf> {
+        self.check_policy()?;
+        let source = source.canonicalize().map_err(at(source))?;
+        if !source.is_dir() {
+            return refuse(format!("{} is not a folder; give the one that holds {SKILL_FILE}", source.display()));
+        }
+        let (contents, stage) = (digest::contents(&source, &[".git"])?, self.stage()?);
+        copy(&source, &contents, &stage)?;
+        let (_, header) = self.inspect(&stage, &folder_name(&source))?;
+        let own_name = if is_folder_name(&header.name) { header.name } else { folder_name(&source) };
+        let slug = slug.unwrap_or(&own_name);
+        self.commit(stage, slug, |lock| {
+            lock.skills.shift_remove(slug);
+            self.check_vacant(slug, force)
+        })?;
+        self.skill(slug)
+    }
+}
+
+fn copy(source: &Path, contents: &[(PathBuf, bool)], stage: &Stage) -> Result<()> {
+    contents.iter().try_for_each(|(path, is_folder)| {
+        let (from, to) = (source.join(path), stage.folder.join(path));
+        if *is_folder { fs::create_dir(to) } else { fs::copy(&from, to).map(drop) }.map_err(at(&from))
+    })
+}
