@@ -16,6 +16,8 @@ mod patch;
 mod place;
 mod read;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod tool;
 mod write;
 

@@ -5,6 +5,7 @@ use openclaw_config::{Config, ConfigError, Key};
 use serde::de::DeserializeOwned;
 
 use super::catalog::Profile;
+use super::entry::Subject;
 use super::reader::Reader;
 use super::scope::Scope;
 
@@ -76,22 +77,33 @@ pub(super) struct Setting<T> {
     pub key: Key,
 }
 
-/// A profile that a tool must be in, unless one of the scopes beside it adds the tool.
-#[derive(Clone, Copy)]
+/// A profile that a tool must be in, unless a scope beside it adds the tool.
+#[derive(Debug, Clone, Copy)]
 pub(super) struct ProfileFilter<'a> {
     /// The scope that names the profile, or the top level if none does.
     pub source: &'a Scope,
-    pub adders: [Option<&'a Scope>; 4],
+    /// The scope whose `alsoAllow` adds to it.
+    pub adder: &'a Scope,
+    /// The `byProvider` entries that add to it too.
+    providers: [Option<&'a Scope>; 2],
 }
 
 impl<'a> ProfileFilter<'a> {
     /// A `byProvider` profile takes additions from its own entry alone.
     fn of_provider(scope: Option<&'a Scope>) -> Option<Self> {
-        scope.filter(|scope| scope.profile.is_some()).map(|source| Self { source, adders: [scope, None, None, None] })
+        let source = scope.filter(|scope| scope.profile.is_some())?;
+        Some(Self { source, adder: source, providers: [None; 2] })
     }
 
     pub fn profile(&self) -> Profile {
         self.source.profile.unwrap_or_default()
+    }
+
+    /// Optional tools pass `full`: they have a check of their own.
+    pub fn passes(&self, tool: Subject) -> bool {
+        self.profile() == Profile::Full
+            || tool.known.is_some_and(|tool| tool.is_in(self.profile()))
+            || self.providers.into_iter().flatten().chain([self.adder]).any(|scope| scope.adds(tool))
     }
 }
 
@@ -137,6 +149,11 @@ impl AgentRules {
         self.shared.scopes(caller).chain(self.own.scopes(caller)).chain(caller.sandboxed.then_some(self.sandbox()))
     }
 
+    /// The scope whose `alsoAllow` is in force: an agent's replaces the top-level one.
+    pub fn adder(&self) -> &Scope {
+        if self.own.general.additions.is_some() { &self.own.general } else { &self.shared.general }
+    }
+
     pub fn sandbox(&self) -> &Scope {
         &self.own.sandbox
     }
@@ -149,10 +166,9 @@ impl AgentRules {
         let (shared, own) = (&self.shared, &self.own);
         let has_own = own.general.profile.is_some();
         let (level, other) = if has_own { (own, shared) } else { (shared, own) };
-        let shared_provider = shared.provider(caller).filter(|_| !has_own);
-        let adders = [Some(&shared.general), shared_provider, Some(&own.general), own.provider(caller)];
-        let base = ProfileFilter::of_provider(level.provider(caller));
-        let base = base.unwrap_or(ProfileFilter { source: &level.general, adders });
+        let providers = [shared.provider(caller).filter(|_| !has_own), own.provider(caller)];
+        let general = ProfileFilter { source: &level.general, adder: self.adder(), providers };
+        let base = ProfileFilter::of_provider(level.provider(caller)).unwrap_or(general);
         (base, ProfileFilter::of_provider(other.provider(caller)))
     }
 }

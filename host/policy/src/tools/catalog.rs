@@ -56,7 +56,7 @@ const BUILTINS: &[(&str, &str, &str)] = &[
 /// The built-in tools that a bundled plugin provides. The rest are native.
 const BUNDLED: &[(&str, &[&str])] = &[
     ("memory-core", &["memory_search", "memory_get", "memory_store"]),
-    ("web-fetch", &["web_fetch"]),
+    ("web-readability", &["web_fetch"]),
     ("x-search", &["x_search"]),
     ("code-sandbox", &["code_execution"]),
 ];

@@ -31,11 +31,19 @@ pub(super) enum Rule<'a> {
     Allowed(&'a Listed),
     Asked(&'a Listed),
     Denied(&'a Listed),
-    OutsideProfile(&'a Scope),
+    /// An `adder` is the scope whose `alsoAllow` would let the tool through.
+    OutsideProfile {
+        source: &'a Scope,
+        adder: &'a Scope,
+    },
     LeftOut(&'a Key),
-    Optional,
+    Optional {
+        adder: &'a Scope,
+    },
     OwnerOnly,
-    Private,
+    Private {
+        adder: &'a Scope,
+    },
     NotForSubagents,
     /// With the key of the depth limit, if raising it would help.
     TooDeep(Option<&'a Key>),
@@ -87,11 +95,11 @@ impl Decision<'_> {
             Rule::Allowed(listed) => format!("allowed {}", by(listed)),
             Rule::Asked(listed) => format!("held for approval {}", by(listed)),
             Rule::Denied(listed) => format!("denied {}", by(listed)),
-            Rule::OutsideProfile(scope) => format!("not in the {} profile", profile(scope)),
+            Rule::OutsideProfile { source, .. } => format!("not in the {} profile", profile(source)),
             Rule::LeftOut(list) => format!("left out of {list}"),
-            Rule::Optional => "optional, and in no allow list".into(),
+            Rule::Optional { .. } => "optional, and in no allow list".into(),
             Rule::OwnerOnly => "only for the owner".into(),
-            Rule::Private => "only for the owner, as no allow list names it".into(),
+            Rule::Private { .. } => "only for the owner, as no allow list names it".into(),
             Rule::NotForSubagents => "never given to subagents".into(),
             Rule::TooDeep(_) => "not given to a subagent that may not start others".into(),
             Rule::Sandboxed(_) => "not among the tools of a sandboxed session".into(),
@@ -107,7 +115,7 @@ impl Decision<'_> {
     /// The config key that decided. A default, a fixed rule and AGENTS.md have none.
     pub fn key(&self) -> Option<Key> {
         match self.rule {
-            Rule::InProfile(scope) | Rule::OutsideProfile(scope) => {
+            Rule::InProfile(scope) | Rule::OutsideProfile { source: scope, .. } => {
                 scope.profile.map(|_| scope.key.clone().join("profile"))
             }
             Rule::Allowed(listed) | Rule::Asked(listed) | Rule::Denied(listed) => Some(listed.key()),
@@ -126,20 +134,16 @@ impl Decision<'_> {
     /// What to change to get past this rule. There is nothing if the tool is allowed, or the rule is fixed.
     pub fn remedy(&self) -> Option<String> {
         let name = self.tool.map_or("its name".into(), |tool| format!("{:?}", tool.name));
+        let add_to = |scope: &Scope| format!("add {name} to {}", scope.key.clone().join("alsoAllow"));
         Some(match self.rule {
             Rule::InProfile(_) | Rule::Allowed(_) | Rule::OwnerOnly | Rule::NotForSubagents => return None,
             Rule::Asked(listed) | Rule::Denied(listed) => match listed.index {
                 Some(_) => format!("remove {:?} from {}", listed.entry.text, listed.list),
                 None => format!("set the variable in {}", listed.list),
             },
-            Rule::OutsideProfile(scope) | Rule::Sandboxed(scope) => {
-                format!("add {name} to {}", scope.key.clone().join("alsoAllow"))
-            }
+            Rule::OutsideProfile { adder, .. } | Rule::Optional { adder } | Rule::Sandboxed(adder) => add_to(adder),
+            Rule::Private { adder } => format!("{}, which shares it with all who can reach the agent", add_to(adder)),
             Rule::LeftOut(list) => format!("add {name} to {list}"),
-            Rule::Optional => format!("add {name} to tools.alsoAllow"),
-            Rule::Private => {
-                format!("to share it with everyone who can reach the agent, add {name} to tools.alsoAllow")
-            }
             Rule::TooDeep(key) => format!("set {} to 2", key?),
             Rule::WorkspaceAccess(key) => format!("set {key} to \"rw\""),
             Rule::Disabled(key) => format!("set {key} to true"),

@@ -15,6 +15,8 @@ mod reader;
 mod resolve;
 mod scope;
 mod settings;
+#[cfg(test)]
+mod tests;
 mod workspace;
 
 use std::collections::HashSet;

@@ -3,7 +3,6 @@
 use openclaw_api::Caller;
 
 use super::agent::{AgentRules, is_full_name};
-use super::catalog::Profile;
 use super::decision::{Rule, Verdict};
 use super::entry::Subject;
 use super::scope::{Listed, Scope};
@@ -55,10 +54,7 @@ pub(super) fn resolve<'a>(
 ) -> Rule<'a> {
     let found = agent.scopes(caller).chain(channel).fold(Findings::default(), |found, scope| found.add(scope, tool));
     let (base, narrowing) = agent.profiles(caller);
-    let outside_profile = [Some(base), narrowing].into_iter().flatten().find(|filter| {
-        let held = filter.profile() == Profile::Full || tool.known.is_some_and(|tool| tool.is_in(filter.profile()));
-        !held && !filter.adders.into_iter().flatten().any(|scope| scope.adds(tool))
-    });
+    let outside_profile = [Some(base), narrowing].into_iter().flatten().find(|filter| !filter.passes(tool));
     let is_optional = tool.known.is_some_and(|tool| tool.optional);
     let is_private = !caller.owner && tool.is_in_any(PRIVATE) && tool.name != "session_status";
     let in_workspace = workspace.find(tool).map(|(verdict, line)| Rule::Workspace { verdict, line });
@@ -66,11 +62,11 @@ pub(super) fn resolve<'a>(
     by_role(agent, caller, tool)
         .or(found.denied)
         .or_else(|| by_patch_settings(agent, caller, tool))
-        .or(outside_profile.map(|filter| Rule::OutsideProfile(filter.source)))
+        .or(outside_profile.map(|filter| Rule::OutsideProfile { source: filter.source, adder: filter.adder }))
         .or(found.left_out)
         .or_else(|| by_sandbox(agent, caller, tool))
-        .or((is_optional && found.opted_in.is_none()).then_some(Rule::Optional))
-        .or((is_private && found.named.is_none()).then_some(Rule::Private))
+        .or((is_optional && found.opted_in.is_none()).then_some(Rule::Optional { adder: agent.adder() }))
+        .or((is_private && found.named.is_none()).then_some(Rule::Private { adder: agent.adder() }))
         .or(in_workspace.filter(|rule| rule.verdict() == Verdict::Deny))
         .or(found.asked.map(Rule::Asked))
         .or(in_workspace)

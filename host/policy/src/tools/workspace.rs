@@ -25,6 +25,8 @@ impl WorkspaceRules {
     pub fn parse(agents_md: &str) -> Self {
         let mut rules = Self::default();
         let mut block_indent = None;
+        // Set by a line such as `deny:`, for the names listed below it.
+        let mut heading = None;
         for (line, text) in (1..).zip(without_bom(agents_md).lines()) {
             let content = text.split('#').next().unwrap_or_default().trim();
             let indent = text.len() - text.trim_start().len();
@@ -33,28 +35,33 @@ impl WorkspaceRules {
                 continue;
             }
             if block_indent.is_some_and(|block| indent > block || item.is_some()) {
-                rules.add(item.unwrap_or(content), line);
-            } else if let Some((_, rest)) = content.split_once(COLONS).filter(|(key, _)| is_word(key, "tools")) {
-                block_indent = Some(indent);
-                let inline = rest.trim().strip_prefix('{').unwrap_or_default();
-                let pairs: Vec<&str> =
-                    if inline.contains('[') { inline.split(']').collect() } else { inline.split(',').collect() };
-                pairs.into_iter().for_each(|pair| rules.add(pair, line));
+                match item {
+                    Some(name) => heading.into_iter().for_each(|verdict| rules.add(name, verdict, line)),
+                    None => heading = content.strip_suffix(COLONS).and_then(verdict),
+                }
+                rules.add_pair(item.unwrap_or(content), line);
             } else {
-                block_indent = None;
+                let opening = content.split_once(COLONS).filter(|(key, _)| bare(key).eq_ignore_ascii_case("tools"));
+                (block_indent, heading) = (opening.map(|_| indent), None);
+                let inline = opening.and_then(|(_, rest)| rest.trim().strip_prefix('{')).unwrap_or_default();
+                let separator = if inline.contains('[') { ']' } else { ',' };
+                inline.split(separator).for_each(|pair| rules.add_pair(pair, line));
             }
         }
         rules
     }
 
-    fn add(&mut self, pair: &str, line: usize) {
-        let as_list = pair.split_once(COLONS).and_then(|(word, names)| Some((names, verdict(word)?)));
-        let as_single = pair.rsplit_once(COLONS).and_then(|(name, word)| Some((name, verdict(word)?)));
-        // A line such as `deny: task` fits both. Keeping both readings can only tighten.
-        for (names, verdict) in as_single.into_iter().chain(as_list) {
-            let entries = names.split(',').map(bare).filter(|name| !name.is_empty()).map(Entry::parse);
-            self.0.extend(entries.map(|entry| WorkspaceRule { entry, verdict, line }));
+    fn add_pair(&mut self, pair: &str, line: usize) {
+        // A line such as `deny: task` can be read from either side. Keeping both readings can only tighten.
+        let as_list = pair.split_once(COLONS).map(|(word, names)| (names, word));
+        for (names, word) in as_list.into_iter().chain(pair.rsplit_once(COLONS)) {
+            verdict(word).into_iter().for_each(|verdict| self.add(names, verdict, line));
         }
+    }
+
+    fn add(&mut self, names: &str, verdict: Verdict, line: usize) {
+        let entries = names.split(',').map(bare).filter(|name| !name.is_empty()).map(Entry::parse);
+        self.0.extend(entries.map(|entry| WorkspaceRule { entry, verdict, line }));
     }
 
     /// The strictest verdict on the tool, with its line.
@@ -67,10 +74,6 @@ impl WorkspaceRules {
 /// A word without the quotes and brackets around it.
 fn bare(word: &str) -> &str {
     word.trim_matches(|c: char| c.is_whitespace() || "\"'`[]{},".contains(c))
-}
-
-fn is_word(written: &str, word: &str) -> bool {
-    bare(written).eq_ignore_ascii_case(word)
 }
 
 /// `ask` or `deny`, even with a slip of one letter: a misspelling must not lift the restriction.
