@@ -78,11 +78,12 @@ impl Catalog {
         broken.chain(self.warnings()).map(|problem| one_line(&problem).into_owned()).collect()
     }
 
-    /// The problems that are no one skill's.
+    /// The problems that turn no skill off.
     pub fn warnings(&self) -> Vec<String> {
         let mut warnings = self.unknown_names.clone();
         let mut first: HashMap<&str, (&Secret, &str)> = HashMap::new();
         for skill in self.skills.iter().filter(|skill| skill.is_usable()) {
+            warnings.extend(skill.warnings());
             for (variable, value) in &skill.env {
                 let (winning, winner) = *first.entry(variable).or_insert((value, skill.name()));
                 if winning != value {

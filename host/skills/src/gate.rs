@@ -15,6 +15,8 @@ use crate::skill::{Obstacle, Skill};
 use crate::source::Source;
 use crate::watch::Watch;
 
+const PATH_PREPEND: &str = "tools.exec.pathPrepend";
+
 pub(crate) struct Gate<'a> {
     config: &'a Config,
     settings: &'a Settings,
@@ -28,7 +30,11 @@ pub(crate) struct Gate<'a> {
 
 impl<'a> Gate<'a> {
     pub fn new(config: &'a Config, settings: &'a Settings, agent: &str, watch: &'a mut Watch) -> Self {
-        let path = std::env::split_paths(config.env().get("PATH").unwrap_or_default());
+        // Commands find their programs in the exec tool's own folders too.
+        let prepended = config.get(Config::agent_key(agent).extend(PATH_PREPEND)).or(config.get(PATH_PREPEND));
+        let prepended = prepended.and_then(Value::as_array).into_iter().flatten().filter_map(Value::as_str);
+        let inherited = std::env::split_paths(config.env().get("PATH").unwrap_or_default());
+        let path = prepended.map(|folder| config.paths().resolve(folder)).chain(inherited);
         Self {
             config,
             settings,
@@ -66,20 +72,26 @@ impl<'a> Gate<'a> {
         }
     }
 
-    /// Only variables that the operator's entry names are handed on: a header alone cannot ask for a key.
+    /// Only what the operator's entry names is handed on. A header, which an agent can write, may choose where the
+    /// entry's key goes, but can never ask for one of the gateway's own variables.
     fn provide_variables(&self, skill: &mut Skill) -> Vec<Obstacle> {
         let Some(entry) = self.settings.entries.get(skill.header.key()) else { return Vec::new() };
-        let api_key = skill.header.primary_env.as_ref().zip(entry.api_key.as_ref());
+        let exported = |name: &str| self.config.env().get(name).map(Secret::new).map(Ok);
+        let named = entry.env.iter().map(|(name, value)| (name, exported(name).unwrap_or_else(|| value.clone())));
         let mut failed = Vec::new();
-        for (name, value) in entry.env.iter().map(|(name, value)| (name, value)).chain(api_key) {
-            match self.config.env().get(name).map(Secret::new).map_or_else(|| value.clone(), Ok) {
-                _ if skill.env.iter().any(|(provided, _)| provided == name) => {}
+        let primary = skill.header.primary_env.clone();
+        for (name, value) in named.chain(primary.as_ref().zip(entry.api_key.clone())) {
+            match value {
+                _ if skill.provides(name) => {}
                 Ok(value) => skill.env.push((name.clone(), value)),
                 Err(error) => failed.push((name, error)),
             }
         }
-        failed.retain(|(name, _)| !skill.env.iter().any(|(provided, _)| provided == *name));
-        failed.into_iter().map(|(_, error)| Obstacle::Setting(error)).collect()
+        failed
+            .into_iter()
+            .filter(|(name, _)| !skill.provides(name))
+            .map(|(_, error)| Obstacle::Setting(error))
+            .collect()
     }
 
     fn check_requirements(&mut self, skill: &mut Skill) {
@@ -91,8 +103,7 @@ impl<'a> Gate<'a> {
             names.iter().filter(|name| !skill.header.always && !is_met(name)).cloned().collect()
         };
         let has_any_bin = requires.any_bins.iter().any(|name| skill.bins.contains(name));
-        let has_variable =
-            |name: &String| self.config.env().get(name).is_some() || skill.env.iter().any(|(it, _)| it == name);
+        let has_variable = |name: &String| self.config.env().get(name).is_some() || skill.provides(name);
         skill.missing = Requirements {
             bins: lacking(&requires.bins, &|name| skill.bins.contains(name)),
             any_bins: lacking(&requires.any_bins, &|_| has_any_bin),

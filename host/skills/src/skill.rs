@@ -108,6 +108,23 @@ impl Skill {
         self.obstacles.iter().any(is_fault)
     }
 
+    pub(crate) fn provides(&self, variable: &str) -> bool {
+        self.env.iter().any(|(name, _)| name == variable)
+    }
+
+    /// Required variables that pass their gate by being exported, and yet will not reach a command.
+    pub fn warnings(&self) -> impl Iterator<Item = String> {
+        let is_held_back =
+            |name: &&String| !self.provides(name) && !["HOME", "PATH", "SHELL", "USER"].contains(&name.as_str());
+        let applies = self.is_usable() && !self.header.always;
+        self.header.requires.env.iter().filter(move |name| applies && is_held_back(name)).map(|name| {
+            let (skill, key) = (self.name(), Entry::key(self.header.key()).join("env").join(name));
+            format!(
+                "skill {skill} needs {name}, which commands do not inherit; to hand it on, set {key} to \"${{{name}}}\""
+            )
+        })
+    }
+
     pub(crate) fn is_unreadable(&self) -> bool {
         matches!(self.obstacles.first(), Some(Obstacle::Unreadable(_)))
     }

@@ -71,8 +71,9 @@ fn installing_or_removing_a_program_flips_its_gate() {
     assert_eq!(agent.usable(), NONE);
     home.program("tool");
     assert_eq!(agent.turn().bins, [("tool".to_owned(), "a".to_owned())]);
-    fs::remove_file(home.at("bin/tool")).unwrap();
+    fs::rename(home.at("bin"), home.at("opt")).unwrap();
     assert_eq!(agent.usable(), NONE);
+    assert_eq!(home.agent("{ tools: { exec: { pathPrepend: ['~/opt'] } } }").usable(), ["a"]);
 }
 
 #[test]

@@ -27,14 +27,19 @@ fn a_key_reaches_only_agents_that_have_the_skill_and_is_known_to_the_redactor() 
 }
 
 #[test]
-fn the_gateways_own_value_wins_and_a_header_alone_cannot_ask_for_it() {
+fn an_exported_variable_is_handed_on_when_the_entry_names_it_and_never_for_a_header() {
     let mut home = Home::new();
     home.env.push(("LAB_KEY", "exported"));
     home.skill("ws/skills/lab", NEEDS_KEY);
     let unconfigured = home.agent("{}");
     assert_eq!((unconfigured.usable(), variables(&unconfigured.turn())), (vec!["lab".to_owned()], Vec::new()));
-    let configured = home.agent("{ skills: { entries: { lab: { apiKey: 'written' } } } }");
-    assert_eq!(variables(&configured.turn()), ["LAB_KEY=exported"]);
+    assert_has(&unconfigured.problems(), r#"set skills.entries.lab.env.LAB_KEY to "${LAB_KEY}""#);
+    let with_key = home.agent("{ skills: { entries: { lab: { apiKey: 'written' } } } }");
+    assert_eq!(variables(&with_key.turn()), ["LAB_KEY=written"]);
+    for value in ["${LAB_KEY}", "a default"] {
+        let named = home.agent(&format!("{{ skills: {{ entries: {{ lab: {{ env: {{ LAB_KEY: '{value}' }} }} }} }} }}"));
+        assert_eq!((variables(&named.turn()), named.problems()), (vec!["LAB_KEY=exported".to_owned()], String::new()));
+    }
 }
 
 #[test]
