@@ -1,42 +1,104 @@
 //! Runs commands, in a sandbox or under approvals.
+//!
+//! [`Exec`] lives as long as the process. It hands out the `exec`, `process` and `terminal` tools for each config, and
+//! owns what they leave behind: background jobs, containers and temporary folders.
+//!
+//! A command goes to a sandbox unless the config says otherwise: a Docker container, or the built-in Linux one. For
+//! the host there is a [`Gate`], which parses a [`Proposal`], checks each program against the [`ApprovalsFile`], and
+//! gives a [`Verdict`] to run it, ask or refuse. Outside Docker, every command runs under a helper process that ends
+//! the whole process tree when the gateway lets go of it, which is why `main` must call [`run_helper_if_asked`].
+
+mod agent;
+mod approvals;
+mod environment;
+mod helper;
+mod job;
+mod judge;
+mod runner;
+mod sandbox;
+mod settings;
+mod shell;
+mod tools;
 
 use std::sync::Arc;
+use std::time::Duration;
 
-use openclaw_api::Tool;
-use openclaw_config::{Config, ConfigError, Schema};
+use futures_util::future::join_all;
+use openclaw_api::{Caller, Tool, ToolError};
+use openclaw_config::{Config, ConfigError};
+use tokio::time::timeout;
 
-pub fn describe(_schema: &mut Schema) {}
+use crate::agent::{Agent, Agents};
+pub use crate::approvals::{
+    AgentApprovals, ApprovalsError, ApprovalsFile, Decision, Entry, Gate, Proposal, Setting, Verdict,
+};
+pub use crate::helper::run_helper_if_asked;
+use crate::job::{Input, Job, Jobs, Listed};
+pub use crate::runner::Target;
+use crate::runner::{Launch, Runner};
+use crate::sandbox::Sandboxes;
+pub use crate::sandbox::{DOCKERFILE, DockerError, Folders, InForce, build_image};
+pub use crate::settings::{Ask, SandboxModes, Security, describe, warnings};
 
-pub fn run_helper_if_asked() {}
+const STOP_LIMIT: Duration = Duration::from_millis(2500);
 
-pub fn warnings(_config: &Config) -> Vec<ConfigError> {
-    Vec::new()
+#[derive(Default)]
+pub struct Exec {
+    jobs: Jobs,
+    sandboxes: Sandboxes,
 }
 
-pub struct Exec;
+/// Where a caller's commands run, and what they can reach there.
+#[derive(Debug)]
+pub struct Explanation {
+    pub target: Target,
+    pub may_elevate: bool,
+    /// The back end that really started a command, or why none could.
+    pub sandbox: Result<InForce, ToolError>,
+    pub folders: Folders,
+}
 
 impl Exec {
     pub fn new() -> Arc<Self> {
-        Arc::new(Self)
+        Arc::default()
     }
 
-    pub fn tools(self: &Arc<Self>, _config: &Arc<Config>) -> Result<Vec<Arc<dyn Tool>>, ConfigError> {
-        Ok(Vec::new())
+    /// Fails if the settings cannot be used.
+    pub fn tools(self: &Arc<Self>, config: &Arc<Config>) -> Result<Vec<Arc<dyn Tool>>, ConfigError> {
+        Ok(tools::all(Runner { exec: self.clone(), agents: Agents::load(config)? }))
     }
 
-    pub async fn stop_session(&self, _session_key: &str) {}
-
-    pub async fn shutdown(&self) {}
-}
-
-pub struct SandboxModes;
-
-impl SandboxModes {
-    pub fn load(_config: &Config) -> Result<Self, ConfigError> {
-        Ok(Self)
+    /// Tries the sandbox with a command that does nothing.
+    pub async fn explain(&self, config: &Arc<Config>, caller: &Caller) -> Result<Explanation, ToolError> {
+        let agent = Agent::load(config, &caller.agent).map_err(|error| ToolError::Failed(error.to_string()))?;
+        let job = Arc::new(Job::new(Input::Nothing, Some(STOP_LIMIT)));
+        let nothing = Launch { script: Some(":".into()), ..Launch::default() };
+        Ok(Explanation {
+            target: agent.target(caller, None)?,
+            may_elevate: agent.exec.may_elevate(caller),
+            sandbox: self.sandboxes.start(&agent, caller, &nothing, &job).await,
+            folders: Folders::of(config, &agent.sandbox, caller)?,
+        })
     }
 
-    pub fn sandboxed(&self, _agent: &str, _session_key: &str) -> bool {
-        false
+    /// Ends the session's processes and terminals.
+    pub async fn stop_session(&self, session_key: &str) {
+        let stop = async {
+            self.stop_jobs(|listed| listed.caller.session_key == session_key).await;
+            self.sandboxes.stop_session(session_key).await;
+        };
+        let _ = timeout(STOP_LIMIT, stop).await;
+    }
+
+    /// Ends every process and removes every container. What outlasts the wait ends by itself when this process does.
+    pub async fn shutdown(&self) {
+        let stop = async { tokio::join!(self.stop_jobs(|_| true), self.sandboxes.clean_up(|_| true)) };
+        let _ = timeout(STOP_LIMIT, stop).await;
+    }
+
+    async fn stop_jobs(&self, wanted: impl Fn(&Listed) -> bool) {
+        let running = self.jobs.select(|listed| wanted(listed) && !listed.job.is_gone());
+        running.iter().for_each(|listed| listed.job.stop());
+        join_all(running.iter().map(|listed| listed.job.gone())).await;
     }
 }

@@ -1,0 +1,75 @@
+//! One agent's settings for running commands, read once for each config.
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock};
+
+use openclaw_api::{Caller, ToolError};
+use openclaw_config::{Config, ConfigError};
+
+use crate::approvals::Gate;
+use crate::runner::Target;
+use crate::sandbox::System;
+use crate::settings::{ExecSettings, Host, SandboxSection};
+
+pub struct Agent {
+    pub config: Arc<Config>,
+    pub exec: ExecSettings,
+    pub sandbox: SandboxSection,
+    pub gate: Gate,
+    system: OnceLock<System>,
+}
+
+impl Agent {
+    pub fn load(config: &Arc<Config>, id: &str) -> Result<Self, ConfigError> {
+        let (exec, sandbox) = (ExecSettings::load(config, id)?, SandboxSection::load(config, id)?);
+        Ok(Self { config: config.clone(), gate: Gate::new(config, id, &exec), exec, sandbox, system: OnceLock::new() })
+    }
+
+    /// Where a command runs, given where the call asked for it to. A call can always ask for the sandbox.
+    pub fn target(&self, caller: &Caller, requested: Option<Host>) -> Result<Target, ToolError> {
+        let has_sandbox = self.sandbox.mode.is_none_or(|mode| mode.covers(&caller.session_key));
+        let configured = match self.exec.section.host {
+            Host::Auto if !has_sandbox => Host::Gateway,
+            Host::Auto => Host::Sandbox,
+            host => host,
+        };
+        match requested.filter(|host| *host != Host::Auto).unwrap_or(configured) {
+            Host::Gateway if configured == Host::Gateway || self.exec.may_elevate(caller) => Ok(Target::Host),
+            Host::Gateway => Err(ToolError::Denied(
+                "commands must stay in the sandbox; with `tools.elevated.enabled: true` the owner's agent can ask to \
+                 run one on the host"
+                    .into(),
+            )),
+            Host::Node => Err(ToolError::Failed(
+                "this version cannot run commands on a node; set tools.exec.host to `sandbox` or `gateway`".into(),
+            )),
+            Host::Sandbox | Host::Auto => Ok(Target::Sandbox),
+        }
+    }
+
+    pub fn system(&self) -> &System {
+        self.system.get_or_init(|| System::survey(&self.config, &self.exec.section.path_prepend))
+    }
+
+    pub fn docker_network(&self) -> &str {
+        self.sandbox.docker.network.as_deref().unwrap_or(if self.sandbox.network { "bridge" } else { "none" })
+    }
+}
+
+pub struct Agents {
+    config: Arc<Config>,
+    by_id: HashMap<String, Agent>,
+}
+
+impl Agents {
+    pub fn load(config: &Arc<Config>) -> Result<Self, ConfigError> {
+        let load = |id: &str| Ok((id.into(), Agent::load(config, id)?));
+        let by_id = config.agent_ids().into_iter().map(load).collect::<Result<_, ConfigError>>()?;
+        Ok(Self { config: config.clone(), by_id })
+    }
+
+    pub fn get(&self, caller: &Caller) -> Result<&Agent, ToolError> {
+        let agent = self.config.find_agent(&caller.agent).and_then(|id| self.by_id.get(id));
+        agent.ok_or_else(|| ToolError::Failed(format!("there is no agent `{}`", caller.agent)))
+    }
+}

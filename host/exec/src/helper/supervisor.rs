@@ -1,0 +1,110 @@
+//! The helper's side: starts the command, waits for all its processes, and ends them when the socket closes.
+
+use std::fs::File;
+use std::io::{self, BufRead, BufReader, IsTerminal, Write};
+use std::os::fd::AsFd;
+use std::os::unix::process::CommandExt;
+use std::process::{Command, exit};
+use std::thread;
+
+use rustix::io::Errno;
+use rustix::process::{Pid, WaitOptions, WaitStatus, ioctl_tiocsctty, setsid, wait};
+
+use super::{Confinement, Plan, Report, tree};
+
+pub fn run() -> ! {
+    let Ok(socket) = take_socket() else { exit(1) };
+    let shell = match read_plan(&socket).map_err(failed).and_then(|plan| launch(&plan)) {
+        Ok(shell) => shell,
+        Err(problem) => {
+            send(&socket, &problem);
+            exit(1)
+        }
+    };
+    send(&socket, &Report::Started);
+    thread::scope(|scope| {
+        scope.spawn(|| {
+            let _ = io::copy(&mut &socket, &mut io::sink());
+            tree::end(shell)
+        });
+        while let Some((pid, status)) = reap() {
+            if pid == shell {
+                let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));
+                send(&socket, &Report::Exited { code: code.unwrap_or(1), left_processes: has_children() });
+            }
+        }
+        exit(0)
+    })
+}
+
+/// Moves the socket out of the third stream, where the command would inherit it, and puts the output there.
+fn take_socket() -> io::Result<File> {
+    let socket = io::stderr().as_fd().try_clone_to_owned()?;
+    rustix::stdio::dup2_stderr(io::stdout())?;
+    Ok(socket.into())
+}
+
+fn read_plan(socket: &File) -> io::Result<Plan> {
+    let mut line = String::new();
+    BufReader::new(socket).read_line(&mut line)?;
+    Ok(serde_json::from_str(&line)?)
+}
+
+fn send(mut socket: &File, report: &Report) {
+    // If the gateway is gone, the closed socket is noticed where it is read.
+    let _ = serde_json::to_string(report).map(|line| socket.write_all((line + "\n").as_bytes()));
+}
+
+fn failed(error: impl ToString) -> Report {
+    Report::Failed(error.to_string())
+}
+
+fn launch(plan: &Plan) -> Result<Pid, Report> {
+    let (program, args) = plan.argv.split_first().ok_or_else(|| failed("there is no command"))?;
+    let (mut command, has_terminal) = (Command::new(program), io::stdin().is_terminal());
+    command.args(args).envs(&plan.env).current_dir(&plan.cwd);
+    // A session of its own cuts the command off from the terminal that the gateway was started in.
+    let detach = move || {
+        setsid()?;
+        if has_terminal { Ok(ioctl_tiocsctty(rustix::stdio::stdin())?) } else { Ok(()) }
+    };
+    #[expect(unsafe_code)]
+    // SAFETY: this process has one thread, so its forked child may do anything that it could.
+    unsafe {
+        command.pre_exec(detach)
+    };
+    match &plan.confinement {
+        Some(confinement) => spawn_confined(command, confinement),
+        None => tree::spawn(command).map_err(failed),
+    }
+}
+
+#[cfg(target_os = "linux")]
+fn spawn_confined(command: Command, confinement: &Confinement) -> Result<Pid, Report> {
+    let sandbox = super::confine::Sandbox::prepare(confinement);
+    sandbox.map_err(|error| Report::Unconfined(error.to_string()))?.spawn(command).map_err(failed)
+}
+
+#[cfg(not(target_os = "linux"))]
+fn spawn_confined(_: Command, _: &Confinement) -> Result<Pid, Report> {
+    Err(Report::Unconfined("it needs Linux".into()))
+}
+
+/// Waits for any child to end. `None` once there are none.
+fn reap() -> Option<(Pid, WaitStatus)> {
+    loop {
+        match wait(WaitOptions::empty()) {
+            Err(Errno::INTR) => {}
+            ended => return ended.ok()?,
+        }
+    }
+}
+
+fn has_children() -> bool {
+    loop {
+        match wait(WaitOptions::NOHANG) {
+            Ok(Some(_)) => {}
+            still_running => return still_running.is_ok(),
+        }
+    }
+}

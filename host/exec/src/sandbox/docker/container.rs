@@ -1,0 +1,190 @@
+//! One running container, and the commands in it.
+//!
+//! Docker cannot end a command that it has started in a container. So each gets a mark in its environment, which its
+//! children inherit, and a script inside ends whatever has the mark.
+
+use std::collections::HashSet;
+use std::path::Path;
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::time::Duration;
+
+use bollard::Docker;
+use bollard::container::LogOutput;
+use bollard::errors::Error;
+use bollard::exec::{ResizeExecOptions, StartExecOptions, StartExecResults};
+use bollard::models::{ContainerCreateBody, ExecConfig};
+use bollard::query_parameters::{
+    AttachContainerOptionsBuilder, CreateContainerOptionsBuilder, RemoveContainerOptionsBuilder,
+};
+use futures_util::{FutureExt, Stream, StreamExt};
+use parking_lot::Mutex;
+use tokio::time::{Instant, timeout};
+
+use super::DockerError;
+use crate::agent::Agent;
+use crate::environment;
+use crate::job::{Input, Job, Size, Status, Writer};
+use crate::runner::{Launch, new_id};
+
+const MARK: &str = "OPENCLAW_JOB";
+const END_LIMIT: Duration = Duration::from_secs(10);
+/// Goes to the folder in `$0`, and runs Bash if the image has it.
+const ENTER: &str = r#"cd "$0" || exit; command -v bash >/dev/null && exec bash "$@"; exec sh "$@""#;
+
+type Frames = Pin<Box<dyn Stream<Item = Result<LogOutput, Error>> + Send>>;
+
+pub struct Container {
+    engine: Docker,
+    id: String,
+    pub spec: ContainerCreateBody,
+    pub made: Instant,
+    pub last_used: Mutex<Instant>,
+    /// The marks of the sessions that have run commands here.
+    sessions: Mutex<HashSet<String>>,
+    /// The container lives for as long as this connection to it.
+    attachment: Mutex<(Frames, Writer)>,
+}
+
+impl Container {
+    pub async fn create(engine: Docker, name: String, spec: ContainerCreateBody) -> Result<Arc<Self>, DockerError> {
+        let options = CreateContainerOptionsBuilder::new().name(&name).build();
+        let id = engine.create_container(Some(options), spec.clone()).await?.id;
+        let started = async {
+            let options = AttachContainerOptionsBuilder::new().stream(true).stdin(true).stdout(true).build();
+            let attachment = engine.attach_container(&id, Some(options)).await?;
+            engine.start_container(&id, None).await.map(|_| Mutex::new((attachment.output, attachment.input)))
+        };
+        match started.await {
+            Ok(attachment) => {
+                let (made, sessions) = (Instant::now(), Mutex::default());
+                Ok(Arc::new(Self { engine, id, spec, made, last_used: made.into(), sessions, attachment }))
+            }
+            Err(error) => {
+                remove(&engine, &id).await;
+                Err(error.into())
+            }
+        }
+    }
+
+    pub fn is_running(&self) -> bool {
+        !matches!(self.attachment.lock().0.next().now_or_never(), Some(None | Some(Err(_))))
+    }
+
+    pub async fn remove(&self) {
+        remove(&self.engine, &self.id).await;
+    }
+
+    pub async fn start(
+        self: &Arc<Self>,
+        agent: &Agent,
+        session_key: &str,
+        launch: &Launch,
+        job: &Arc<Job>,
+    ) -> Result<(), DockerError> {
+        let (docker, session) = (&agent.sandbox.docker, session_mark(session_key));
+        let mark = format!("{session}{}", new_id());
+        self.sessions.lock().insert(session);
+        *self.last_used.lock() = Instant::now();
+        let mut env = environment::basics(job.input);
+        env.extend([("HOME".into(), "/tmp".into()), ("TMPDIR".into(), "/tmp".into())]);
+        env.extend(docker.env.clone().into_iter().chain(launch.env.clone()));
+        env.remove(MARK);
+        let folder = launch.folder(Path::new(&docker.workdir)).to_string_lossy().into_owned();
+        let enter = ["sh", "-c", ENTER, &folder].map(String::from);
+        let exec = ExecConfig {
+            cmd: Some(enter.into_iter().chain(launch.script.iter().flat_map(|it| ["-c".into(), it.clone()])).collect()),
+            env: Some(env.iter().map(|(name, value)| format!("{name}={value}")).chain([mark.clone()]).collect()),
+            tty: Some(job.input == Input::Terminal),
+            attach_stdin: Some(job.input != Input::Nothing),
+            ..ExecConfig::default()
+        };
+        // On a task of its own, so that a command which has begun is always watched, even if the call is dropped.
+        let (container, job) = (self.clone(), job.clone());
+        let started = tokio::spawn(async move {
+            let (id, output, input) = container.exec(exec).await?;
+            if job.input != Input::Nothing {
+                job.connect_input(input).await;
+            }
+            tokio::spawn(async move { container.follow(&id, &mark, output, &job).await });
+            Ok(())
+        });
+        started.await?
+    }
+
+    async fn exec(&self, exec: ExecConfig) -> Result<(String, Frames, Writer), DockerError> {
+        let options = StartExecOptions { detach: false, tty: exec.tty == Some(true), output_capacity: Some(64 * 1024) };
+        let exec = ExecConfig { attach_stdout: Some(true), attach_stderr: Some(true), ..exec };
+        let id = self.engine.create_exec(&self.id, exec).await?.id;
+        match self.engine.start_exec(&id, Some(options)).await? {
+            StartExecResults::Attached { output, input } => Ok((id, output, input)),
+            StartExecResults::Detached => unreachable!("the options ask for it to be attached"),
+        }
+    }
+
+    async fn follow(&self, id: &str, mark: &str, mut output: Frames, job: &Job) {
+        let (mut sizes, mut must_end) = (job.size.subscribe(), pin!(job.must_end()));
+        sizes.mark_changed();
+        let status = loop {
+            tokio::select! {
+                frame = output.next() => match frame {
+                    Some(Ok(frame)) => job.record(frame.as_ref()),
+                    _ => break self.exit_code(id).await.map_or(Status::Lost, Status::Exited),
+                },
+                () = &mut must_end => {
+                    drop(output);
+                    self.end_marked(mark).await;
+                    break Status::Killed;
+                }
+                Ok(()) = sizes.changed(), if job.input == Input::Terminal => {
+                    let Size { cols: width, rows: height } = *sizes.borrow();
+                    let _ = self.engine.resize_exec(id, ResizeExecOptions { width, height }).await;
+                }
+            }
+        };
+        job.finish(status, true);
+    }
+
+    /// The engine can close a command's output a moment before it knows how the command ended.
+    async fn exit_code(&self, id: &str) -> Option<i32> {
+        for pause in [1, 5, 20, 100, 500, 2000] {
+            let exec = self.engine.inspect_exec(id).await.ok()?;
+            if exec.running != Some(true) {
+                return exec.exit_code?.try_into().ok();
+            }
+            tokio::time::sleep(Duration::from_millis(pause)).await;
+        }
+        None
+    }
+
+    pub async fn stop_session(&self, session_key: &str) {
+        let mark = session_mark(session_key);
+        if self.sessions.lock().remove(&mark) {
+            self.end_marked(&mark).await;
+        }
+    }
+
+    /// If the script cannot do it, as when the container is out of processes, the whole container goes.
+    async fn end_marked(&self, mark: &str) {
+        let cmd = ["sh", "-c", include_str!("end-marked.sh"), "sh", mark].map(String::from).into();
+        let script = async {
+            let (id, output, _) = self.exec(ExecConfig { cmd: Some(cmd), ..ExecConfig::default() }).await.ok()?;
+            output.take_while(|frame| std::future::ready(frame.is_ok())).count().await;
+            self.exit_code(&id).await
+        };
+        if timeout(END_LIMIT, script).await != Ok(Some(0)) {
+            self.remove().await;
+        }
+    }
+}
+
+/// How the marks of a session's commands begin.
+fn session_mark(session_key: &str) -> String {
+    use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher};
+    format!("{MARK}={:x}-", BuildHasherDefault::<DefaultHasher>::new().hash_one(session_key))
+}
+
+async fn remove(engine: &Docker, id: &str) {
+    // If this fails, the container is gone already, or goes when its connection closes.
+    let _ = engine.remove_container(id, Some(RemoveContainerOptionsBuilder::new().force(true).v(true).build())).await;
+}

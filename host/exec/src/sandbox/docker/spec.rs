@@ -1,0 +1,116 @@
+//! What a sandbox's container is made from. It uses only fields that API version 1.41 has.
+
+use std::collections::HashMap;
+use std::path::Path;
+
+use bollard::models::{ContainerCreateBody, HostConfig, Mount, MountType, ResourcesUlimits};
+use openclaw_config::Config;
+use rustix::process::{getegid, geteuid};
+
+use super::DockerError;
+use crate::agent::Agent;
+use crate::sandbox::Folders;
+use crate::settings::{DockerSection, Ulimit};
+
+/// Through any of these a container would control the host.
+const NEVER_BOUND: &[&str] = &["/boot", "/dev", "/etc", "/proc", "/run", "/sys", "/var/run", "/var/lib/docker"];
+
+/// The container's one process reads the gateway's connection to it. When that closes, for whatever reason, the
+/// container stops and the engine removes it.
+pub fn container(agent: &Agent, folders: &Folders) -> Result<ContainerCreateBody, DockerError> {
+    let docker = &agent.sandbox.docker;
+    let own_user = || format!("{}:{}", geteuid().as_raw(), getegid().as_raw());
+    Ok(ContainerCreateBody {
+        image: Some(docker.image.clone()),
+        entrypoint: Some(vec!["cat".into()]),
+        open_stdin: Some(true),
+        stdin_once: Some(true),
+        attach_stdin: Some(true),
+        user: Some(docker.user.clone().unwrap_or_else(own_user)),
+        working_dir: Some(docker.workdir.clone()),
+        labels: Some(HashMap::from([("openclaw.host.sandbox".into(), "1".into())])),
+        host_config: Some(HostConfig {
+            auto_remove: Some(true),
+            init: Some(true),
+            mounts: Some(mounts(&agent.config, docker, folders)?),
+            tmpfs: Some(docker.tmpfs.iter().map(|entry| tmpfs(entry)).collect()),
+            readonly_rootfs: Some(docker.read_only_root),
+            network_mode: Some(agent.docker_network().into()),
+            dns: Some(docker.dns.clone()),
+            extra_hosts: Some(docker.extra_hosts.clone()),
+            cap_drop: Some(docker.cap_drop.clone()),
+            security_opt: Some(security_options(&agent.config, docker)?),
+            ..limits(docker)
+        }),
+        ..ContainerCreateBody::default()
+    })
+}
+
+/// Folders keep their paths, since those are the ones that the model has been told.
+fn mounts(config: &Config, docker: &DockerSection, folders: &Folders) -> Result<Vec<Mount>, DockerError> {
+    let writes_work = folders.writable.iter().any(|folder| folders.work.starts_with(folder));
+    let mut mounts = vec![bind(&folders.work, Path::new(&docker.workdir), writes_work)];
+    for (list, writes) in [(&folders.writable, true), (&folders.readable, false)] {
+        let others = list.iter().filter(|folder| **folder != Path::new(&docker.workdir));
+        mounts.extend(others.map(|folder| bind(folder, folder, writes)));
+    }
+    for entry in &docker.binds {
+        let refused = |problem| DockerError::Setting(format!("sandbox.docker.binds: `{entry}`: {problem}"));
+        mounts.push(extra_bind(config, entry).map_err(refused)?);
+    }
+    Ok(mounts)
+}
+
+fn extra_bind(config: &Config, entry: &str) -> Result<Mount, String> {
+    let (source, target, writes) = match entry.split(':').collect::<Vec<_>>()[..] {
+        [source, target] | [source, target, "rw"] => (source, target, true),
+        [source, target, "ro"] => (source, target, false),
+        _ => return Err("must be host:container, host:container:ro or host:container:rw".into()),
+    };
+    let source = config.check_folder(&config.paths().resolve(source))?;
+    let is_system =
+        NEVER_BOUND.iter().any(|system| source.starts_with(system) || Path::new(system).starts_with(&source));
+    if is_system || !(source.is_dir() || source.is_file()) {
+        return Err("must be an ordinary folder or file that exists, outside the system's own".into());
+    }
+    Ok(bind(&source, Path::new(target), writes))
+}
+
+fn bind(source: &Path, target: &Path, writes: bool) -> Mount {
+    let [source, target] = [source, target].map(|path| Some(path.to_string_lossy().into()));
+    Mount { typ: Some(MountType::BIND), source, target, read_only: Some(!writes), ..Mount::default() }
+}
+
+/// Docker's own default would keep programs that were built there from running.
+fn tmpfs(entry: &str) -> (String, String) {
+    let (path, options) = entry.split_once(':').unwrap_or((entry, "exec,mode=1777"));
+    (path.into(), options.into())
+}
+
+fn security_options(config: &Config, docker: &DockerSection) -> Result<Vec<String>, DockerError> {
+    let mut options = vec!["no-new-privileges".into()];
+    options.extend(docker.apparmor_profile.iter().map(|profile| format!("apparmor={profile}")));
+    if let Some(path) = &docker.seccomp_profile {
+        let unreadable = |error| DockerError::Setting(format!("sandbox.docker.seccompProfile: {path}: {error}"));
+        options.push(format!("seccomp={}", std::fs::read_to_string(config.paths().resolve(path)).map_err(unreadable)?));
+    }
+    Ok(options)
+}
+
+fn limits(docker: &DockerSection) -> HostConfig {
+    let ulimit = |(name, limit): (&String, &Ulimit)| {
+        let (soft, hard) = match *limit {
+            Ulimit::Both(both) => (Some(both), Some(both)),
+            Ulimit::Each { soft, hard } => (soft.or(hard), hard.or(soft)),
+        };
+        ResourcesUlimits { name: Some(name.clone()), soft, hard }
+    };
+    HostConfig {
+        pids_limit: Some(docker.pids_limit),
+        memory: docker.memory.bytes(),
+        memory_swap: docker.memory_swap.as_ref().and_then(|size| size.bytes()),
+        nano_cpus: docker.cpus.map(|cpus| (cpus * 1e9) as i64),
+        ulimits: Some(docker.ulimits.iter().map(ulimit).collect()),
+        ..HostConfig::default()
+    }
+}

@@ -1,0 +1,101 @@
+//! The `exec`, `process` and `terminal` tools, and the wording of a job's state that they share.
+
+mod exec;
+mod keys;
+mod process;
+mod terminal;
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use openclaw_api::text::one_line;
+use openclaw_api::{Content, Tool, ToolError, ToolOutput, ToolSpec};
+use serde::de::DeserializeOwned;
+use serde_json::{Value, json};
+
+use crate::job::{Listed, Status};
+use crate::runner::Runner;
+
+pub fn all(runner: Runner) -> Vec<Arc<dyn Tool>> {
+    let runner = Arc::new(runner);
+    vec![
+        Arc::new(exec::ExecTool::new(runner.clone())),
+        Arc::new(process::ProcessTool::new(runner.clone())),
+        Arc::new(terminal::TerminalTool::new(runner)),
+    ]
+}
+
+fn spec(name: &str, description: &str, required: &str, properties: Value) -> ToolSpec {
+    let parameters = json!({"type": "object", "required": [required], "properties": properties});
+    ToolSpec { name: name.into(), description: description.into(), parameters, optional: false }
+}
+
+fn parse<T: DeserializeOwned>(args: Value) -> Result<T, ToolError> {
+    serde_json::from_value(args).map_err(|error| ToolError::InvalidArguments(error.to_string()))
+}
+
+/// A time from a call, which may be any number at all.
+fn milliseconds(amount: f64, most: Duration) -> Duration {
+    Duration::from_millis(amount as u64).min(most)
+}
+
+fn state(listed: &Listed) -> String {
+    match listed.job.status() {
+        Status::Running => "running".into(),
+        Status::Exited(code) if listed.job.is_gone() => format!("exit code {code}"),
+        Status::Exited(code) => format!("exit code {code}, but processes that it started are still running"),
+        Status::TimedOut => format!("timed out after {:?} and was killed", listed.job.limit.unwrap_or_default()),
+        Status::Killed => "killed".into(),
+        Status::Lost => "ended unexpectedly, with no exit code".into(),
+    }
+}
+
+fn details(listed: &Listed) -> Value {
+    let (status, code) = match listed.job.status() {
+        Status::Running => ("running", None),
+        Status::Exited(code) => ("completed", Some(code)),
+        Status::TimedOut | Status::Killed | Status::Lost => ("failed", None),
+    };
+    let duration = listed.job.elapsed().as_millis() as u64;
+    json!({"sessionId": listed.id, "status": status, "exitCode": code, "durationMs": duration, "host": listed.target})
+}
+
+/// Output, followed by a note in brackets if there is one.
+fn with_note(output: &str, note: &str) -> String {
+    match (output.trim_end_matches('\n'), note) {
+        ("", "") => "(no output)".into(),
+        ("", note) => format!("[{note}]"),
+        (output, "") => output.into(),
+        (output, note) => format!("{output}\n\n[{note}]"),
+    }
+}
+
+fn result(listed: &Listed, output: &str, note: &str) -> ToolOutput {
+    ToolOutput { content: vec![Content::text(with_note(output, note))], details: Some(details(listed)) }
+}
+
+/// The output that is new, and the state.
+fn news(listed: &Listed) -> ToolOutput {
+    // In this order, so that a job is never said to have ended while some of its output is still to be taken.
+    let (state, details) = (state(listed), details(listed));
+    ToolOutput { details: Some(details), ..ToolOutput::text(with_note(&listed.job.take_output(), &state)) }
+}
+
+fn list(jobs: &[Arc<Listed>]) -> ToolOutput {
+    let line = |listed: &Arc<Listed>| {
+        let command = &listed.command[..listed.command.floor_char_boundary(120)];
+        format!("{}  {}  {}s  {}", listed.id, state(listed), listed.job.elapsed().as_secs(), one_line(command))
+    };
+    let text =
+        if jobs.is_empty() { "There are none.".into() } else { jobs.iter().map(line).collect::<Vec<_>>().join("\n") };
+    let sessions: Vec<Value> = jobs.iter().map(|listed| details(listed)).collect();
+    ToolOutput { details: Some(json!({"sessions": sessions})), ..ToolOutput::text(text) }
+}
+
+async fn send(listed: &Listed, bytes: &[u8], then_close: bool) -> Result<(), ToolError> {
+    let refused = |why: String| ToolError::Failed(format!("cannot write to session {}: {why}", listed.id));
+    if listed.job.status() != Status::Running {
+        return Err(refused(format!("it has ended ({})", state(listed))));
+    }
+    listed.job.write(bytes, then_close).await.map_err(|error| refused(error.to_string()))
+}
