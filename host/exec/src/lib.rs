@@ -98,7 +98,6 @@ impl Exec {
 
     async fn stop_jobs(&self, wanted: impl Fn(&Listed) -> bool) {
         let running = self.jobs.select(|listed| wanted(listed) && !listed.job.is_gone());
-        running.iter().for_each(|listed| listed.job.stop());
-        join_all(running.iter().map(|listed| listed.job.gone())).await;
+        join_all(running.iter().map(|listed| listed.job.kill())).await;
     }
 }

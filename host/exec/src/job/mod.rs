@@ -20,6 +20,7 @@ pub use self::table::{Jobs, Kind, Listed};
 
 /// The most output that one result holds.
 pub const RESULT_LIMIT: usize = 30_000;
+const SETTLING: Duration = Duration::from_millis(200);
 const WRITE_LIMIT: Duration = Duration::from_secs(5);
 
 pub type Writer = Pin<Box<dyn AsyncWrite + Send>>;
@@ -121,9 +122,12 @@ impl Job {
         self.until(|progress| progress.is_gone).await;
     }
 
-    /// Waits for output that has not been taken, or for the end.
-    pub async fn news(&self) {
-        self.until(|progress| progress.end.is_some() || self.output.lock().has_new()).await;
+    /// Waits for output that has not been taken, and then a moment more, since the rest or the end is often near.
+    pub async fn news(&self, patience: Duration) {
+        let any = self.until(|progress| progress.end.is_some() || self.output.lock().has_new());
+        if timeout(patience, any).await.is_ok() {
+            let _ = timeout(SETTLING.min(patience), self.ended()).await;
+        }
     }
 
     async fn until(&self, reached: impl FnMut(&Progress) -> bool) {
@@ -148,6 +152,12 @@ impl Job {
         timeout(WRITE_LIMIT, write).await.map_err(|_| io::Error::other("it is not reading its input"))??;
         slot.take_if(|_| then_close && self.input == Input::Pipe);
         Ok(())
+    }
+
+    /// Ends the whole process tree, and waits until it is gone.
+    pub async fn kill(&self) {
+        self.stop();
+        self.gone().await;
     }
 
     /// Asks for the whole process tree to be ended.

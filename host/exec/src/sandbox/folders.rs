@@ -31,7 +31,9 @@ impl Folders {
         let granted = granted.map_err(|error| ToolError::Failed(error.to_string()))?;
         let mut all = vec![(work.clone(), section.workspace_access != WorkspaceAccess::Ro)];
         all.extend(granted.into_iter().map(|folder| (folder.path, folder.write)));
-        all.extend(caller.skills.folders.iter().map(|folder| (folder.clone(), false)));
+        // Those in the workspace come with it, or stay closed with it.
+        let skills = caller.skills.folders.iter().filter(|folder| !folder.starts_with(&caller.workspace));
+        all.extend(skills.map(|folder| (folder.clone(), false)));
         // Writable ones first, and each before those inside it.
         all.sort_by(|(a, writes_a), (b, writes_b)| (writes_b, a).cmp(&(writes_a, b)));
         let mut folders = Self { work, writable: Vec::new(), readable: Vec::new() };

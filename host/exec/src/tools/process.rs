@@ -94,7 +94,7 @@ impl Tool for ProcessTool {
             Action::List => Ok(list(&jobs.visible_to(&call.caller, Kind::Process))),
             Action::Poll => {
                 let listed = find()?;
-                let _ = tokio::time::timeout(milliseconds(args.timeout, LONGEST_POLL), listed.job.news()).await;
+                listed.job.news(milliseconds(args.timeout, LONGEST_POLL)).await;
                 Ok(news(&listed))
             }
             Action::Log => Ok(log(&*find()?, &args)),
@@ -104,8 +104,7 @@ impl Tool for ProcessTool {
                 if args.action == Action::Clear && listed.job.status() == Status::Running {
                     return Err(ToolError::Failed("it is still running; use `kill` or `remove`".into()));
                 }
-                listed.job.stop();
-                listed.job.gone().await;
+                listed.job.kill().await;
                 if args.action != Action::Kill {
                     jobs.remove(&listed.id);
                 }
@@ -143,8 +142,7 @@ async fn feed(listed: &Listed, args: &Args) -> Result<ToolOutput, ToolError> {
             "\r" if !has_terminal => bytes.push(b'\n'),
             "\x04" if !has_terminal => then_close = true,
             "\x03" if !has_terminal => {
-                listed.job.stop();
-                listed.job.gone().await;
+                listed.job.kill().await;
                 return Ok(news(listed));
             }
             key => bytes.extend(key.bytes()),

@@ -7,7 +7,6 @@ use async_trait::async_trait;
 use openclaw_api::{Call, Tool, ToolError, ToolOutput, ToolSpec};
 use serde::Deserialize;
 use serde_json::{Value, json};
-use tokio::time::{sleep, timeout};
 
 use super::{list, news, parse, result, send, spec};
 use crate::agent::Agent;
@@ -15,9 +14,8 @@ use crate::job::{Input, Job, Kind, Listed, Size};
 use crate::runner::{Launch, Runner, Target, authorize, refusal};
 use crate::settings::{Ask, Host, Security};
 
-/// How long a call waits for the shell to begin answering, and then for the rest of the answer.
-const FIRST_OUTPUT: Duration = Duration::from_secs(1);
-const SETTLING: Duration = Duration::from_millis(200);
+/// How long a call waits for the shell to begin answering.
+const PATIENCE: Duration = Duration::from_secs(1);
 
 #[derive(Deserialize)]
 #[serde(rename_all = "lowercase")]
@@ -75,7 +73,7 @@ impl TerminalTool {
         args.resize(&job);
         let started = self.runner.start(call, Kind::Terminal, target, "shell", &Launch::default(), job).await?;
         let listed = started.listed.clone();
-        settle(&listed).await;
+        listed.job.news(PATIENCE).await;
         started.let_go();
         Ok(result(&listed, &listed.job.take_output(), &format!("sessionId {}", listed.id)))
     }
@@ -104,7 +102,7 @@ impl Tool for TerminalTool {
             Action::Input => type_into(agent, call, &*find()?, &args.data).await,
             Action::Read => {
                 let listed = find()?;
-                settle(&listed).await;
+                listed.job.news(PATIENCE).await;
                 Ok(news(&listed))
             }
             Action::Resize => {
@@ -114,8 +112,7 @@ impl Tool for TerminalTool {
             }
             Action::Close => {
                 let listed = find()?;
-                listed.job.stop();
-                listed.job.gone().await;
+                listed.job.kill().await;
                 jobs.remove(&listed.id);
                 Ok(result(&listed, &listed.job.take_output(), "closed"))
             }
@@ -144,12 +141,6 @@ async fn type_into(agent: &Agent, call: &Call, listed: &Listed, data: &str) -> R
         authorize(agent, call, data, &Launch::default(), Ask::Off).await?;
     }
     send(listed, data.as_bytes(), false).await?;
-    settle(listed).await;
+    listed.job.news(PATIENCE).await;
     Ok(news(listed))
-}
-
-async fn settle(listed: &Listed) {
-    if timeout(FIRST_OUTPUT, listed.job.news()).await.is_ok() {
-        sleep(SETTLING).await;
-    }
 }

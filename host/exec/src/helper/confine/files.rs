@@ -8,7 +8,7 @@ use landlock::{
     RulesetError, RulesetStatus, Scope, path_beneath_rules,
 };
 
-use super::cannot;
+use super::{cannot, namespaces};
 use crate::helper::Confinement;
 
 /// The newest rights that are used. An older kernel enforces those that it has.
@@ -66,7 +66,8 @@ impl FileRules {
 
     /// Opens the file systems that were mounted for this command alone.
     pub fn with_private_mounts(self) -> io::Result<Self> {
-        let private = path_beneath_rules(["/dev/shm", "/dev/pts", "/dev/ptmx"], write());
+        let terminals: &[&str] = if namespaces::has_private_terminals() { &["/dev/pts", "/dev/ptmx"] } else { &[] };
+        let private = path_beneath_rules(["/dev/shm"].iter().chain(terminals), write());
         let rules = self.0.add_rules(private.chain(path_beneath_rules(["/proc"], read())));
         rules.map(Self).map_err(cannot("set up Landlock"))
     }

@@ -2,7 +2,7 @@
 #![expect(unsafe_code)]
 
 use std::fs::{self, File};
-use std::io;
+use std::io::{self, IsTerminal};
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::path::{Path, PathBuf};
 use std::process::exit;
@@ -34,6 +34,11 @@ pub fn enter(confinement: &Confinement) -> io::Result<()> {
     Ok(())
 }
 
+/// A command on a terminal keeps the host's `/dev/pts`, because that is where its terminal has its name.
+pub fn has_private_terminals() -> bool {
+    !io::stdin().is_terminal()
+}
+
 /// The user keeps their ids, so that files which the command writes are theirs.
 fn unshare(keep_network: bool) -> io::Result<()> {
     let (user, group) = (geteuid().as_raw(), getegid().as_raw());
@@ -55,7 +60,9 @@ fn arrange_mounts(confinement: &Confinement) -> io::Result<()> {
     copies.extend(copies_of(confinement.readable.iter().filter(|path| path.starts_with(TEMP) && path.exists()))?);
     let private = MountFlags::NOSUID | MountFlags::NOEXEC;
     mount("tmpfs", "/dev/shm", "tmpfs", private | MountFlags::NODEV, None)?;
-    mount("devpts", "/dev/pts", "devpts", private, c"newinstance,ptmxmode=0666")?;
+    if has_private_terminals() {
+        mount("devpts", "/dev/pts", "devpts", private, c"newinstance,ptmxmode=0666")?;
+    }
     // Some containers forbid this. The host's `/proc` then stays, as it does with no namespaces.
     let _ = mount("proc", "/proc", "proc", private | MountFlags::NODEV | MountFlags::RDONLY, None);
     copies.sort_by_key(|(path, _)| *path);

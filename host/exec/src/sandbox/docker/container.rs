@@ -49,7 +49,12 @@ pub struct Container {
 impl Container {
     pub async fn create(engine: Docker, name: String, spec: ContainerCreateBody) -> Result<Arc<Self>, DockerError> {
         let options = CreateContainerOptionsBuilder::new().name(&name).build();
-        let id = engine.create_container(Some(options), spec.clone()).await?.id;
+        let id = match engine.create_container(Some(options), spec.clone()).await {
+            Err(Error::DockerResponseServerError { message, .. }) if message.contains("source path does not exist") => {
+                return Err(DockerError::NoFolder(message));
+            }
+            created => created?.id,
+        };
         let started = async {
             let options = AttachContainerOptionsBuilder::new().stream(true).stdin(true).stdout(true).build();
             let attachment = engine.attach_container(&id, Some(options)).await?;
@@ -134,6 +139,10 @@ impl Container {
                 () = &mut must_end => {
                     drop(output);
                     self.end_marked(mark).await;
+                    if self.exit_code(id).await.is_none() {
+                        // It has shed its mark.
+                        self.remove().await;
+                    }
                     break Status::Killed;
                 }
                 Ok(()) = sizes.changed(), if job.input == Input::Terminal => {

@@ -1,14 +1,16 @@
-# Ends every process whose environment holds $1, and with it its process group.
+#!/bin/sh
+# Ends every process whose environment holds $1, and any process group that it leads.
+
 signal_marked() {
-    none=true
-    # shellcheck disable=SC2013
-    for file in $(grep -lF -- "$1" /proc/[0-9]*/environ 2>/dev/null); do
-        none=false
-        pid=${file#/proc/}
-        pid=${pid%/environ}
-        kill "-$2" "-$pid" "$pid" 2>/dev/null
+    found=false
+    for folder in /proc/[0-9]*; do
+        case $(cat "$folder/environ" 2>/dev/null) in *"$1"*)
+            found=true
+            kill "-$2" "-${folder#/proc/}" "${folder#/proc/}" 2>/dev/null
+            ;;
+        esac
     done
-    ! $none
+    $found
 }
 
 signal_marked "$1" TERM || exit 0

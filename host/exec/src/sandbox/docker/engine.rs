@@ -29,6 +29,10 @@ pub fn address(config: &Config) -> Option<String> {
     config.env().get("DOCKER_HOST").map(String::from).or_else(usual)
 }
 
+pub fn is_remote(config: &Config) -> bool {
+    address(config).is_some_and(|address| !address.starts_with("unix://"))
+}
+
 /// Connects, and agrees on a version of the API.
 pub async fn connect(config: &Config) -> Result<Docker, DockerError> {
     let address = address(config).ok_or(DockerError::NoEngine)?;

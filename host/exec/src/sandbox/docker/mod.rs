@@ -30,7 +30,7 @@ pub enum DockerError {
     NoEngine,
     #[error("the Docker engine at {address} does not answer: {problem}")]
     Silent { address: String, problem: String },
-    #[error("{0} needs TLS or SSH; forward the engine's socket with `ssh -L`, and name that in DOCKER_HOST")]
+    #[error("{0} needs TLS or SSH; forward the engine's socket to a port with `ssh -L`, and name that in DOCKER_HOST")]
     Transport(String),
     #[error("Docker has no image {0}; `openclaw sandbox setup` builds it")]
     NoImage(String),
@@ -40,6 +40,11 @@ pub enum DockerError {
         "sandbox.docker.setupCommand failed. Installing packages needs the network, a `user` of root, and `readOnlyRoot: false`. Its output:\n{0}"
     )]
     Setup(String),
+    #[error(
+        "Docker cannot see this machine's folders ({0}). Share them with it at the same paths or, for an engine on \
+         another machine, set sandbox.workspaceAccess to \"none\""
+    )]
+    NoFolder(String),
     #[error("Docker failed: {0}")]
     Engine(#[from] bollard::errors::Error),
     #[error("Docker failed: {0}")]

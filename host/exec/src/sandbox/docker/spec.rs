@@ -7,11 +7,13 @@ use bollard::models::{ContainerCreateBody, HostConfig, Mount, MountType, Resourc
 use openclaw_config::Config;
 use rustix::process::{getegid, geteuid};
 
-use super::DockerError;
+use super::{DockerError, engine};
 use crate::agent::Agent;
 use crate::sandbox::Folders;
-use crate::settings::{DockerSection, Ulimit};
+use crate::settings::{DockerSection, Ulimit, WorkspaceAccess};
 
+/// Docker's own default would keep programs that were built there from running.
+const TMPFS_OPTIONS: &str = "exec,mode=1777";
 /// Through any of these a container would control the host.
 const NEVER_BOUND: &[&str] = &["/boot", "/dev", "/etc", "/proc", "/run", "/sys", "/var/run", "/var/lib/docker"];
 
@@ -20,6 +22,14 @@ const NEVER_BOUND: &[&str] = &["/boot", "/dev", "/etc", "/proc", "/run", "/sys",
 pub fn container(agent: &Agent, folders: &Folders) -> Result<ContainerCreateBody, DockerError> {
     let docker = &agent.sandbox.docker;
     let own_user = || format!("{}:{}", geteuid().as_raw(), getegid().as_raw());
+    let mut tmpfs: HashMap<_, _> = docker.tmpfs.iter().map(|entry| tmpfs(entry)).collect();
+    let mounts = if agent.sandbox.workspace_access == WorkspaceAccess::None && engine::is_remote(&agent.config) {
+        // Another machine has none of this one's folders.
+        tmpfs.insert(docker.workdir.clone(), TMPFS_OPTIONS.into());
+        Vec::new()
+    } else {
+        mounts(&agent.config, docker, folders)?
+    };
     Ok(ContainerCreateBody {
         image: Some(docker.image.clone()),
         entrypoint: Some(vec!["cat".into()]),
@@ -32,8 +42,8 @@ pub fn container(agent: &Agent, folders: &Folders) -> Result<ContainerCreateBody
         host_config: Some(HostConfig {
             auto_remove: Some(true),
             init: Some(true),
-            mounts: Some(mounts(&agent.config, docker, folders)?),
-            tmpfs: Some(docker.tmpfs.iter().map(|entry| tmpfs(entry)).collect()),
+            mounts: Some(mounts),
+            tmpfs: Some(tmpfs),
             readonly_rootfs: Some(docker.read_only_root),
             network_mode: Some(agent.docker_network().into()),
             dns: Some(docker.dns.clone()),
@@ -81,9 +91,8 @@ fn bind(source: &Path, target: &Path, writes: bool) -> Mount {
     Mount { typ: Some(MountType::BIND), source, target, read_only: Some(!writes), ..Mount::default() }
 }
 
-/// Docker's own default would keep programs that were built there from running.
 fn tmpfs(entry: &str) -> (String, String) {
-    let (path, options) = entry.split_once(':').unwrap_or((entry, "exec,mode=1777"));
+    let (path, options) = entry.split_once(':').unwrap_or((entry, TMPFS_OPTIONS));
     (path.into(), options.into())
 }
 
