@@ -96,7 +96,7 @@ impl Proxies {
     }
 }
 
-/// Whether one entry of `NO_PROXY` names a destination: `*`, a range, or a host and all below it, with or without a port.
+/// Whether one entry of `NO_PROXY` names a destination: `*`, a range, or a host and all below it.
 fn excepts(entry: &str, to: &Destination) -> bool {
     let address = to.name().parse::<IpAddr>().ok();
     if let Ok(range) = entry.parse::<IpNet>().or_else(|_| entry.parse::<IpAddr>().map(IpNet::from)) {

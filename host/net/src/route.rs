@@ -57,7 +57,7 @@ impl Egress {
         let settings = &self.0.settings;
         let to = Destination::of(url)?;
         let grant = settings.rules.permit(&scope.grants, method, url).map_err(|refusal| match refusal {
-            Refusal::Needs(needs) => NetError::Denied { needs },
+            Refusal::Needs(needs) => NetError::Denied { needs: *needs },
             Refusal::Blocked => NetError::Blocked { host: to.name(), setting: BLOCKED_HOSTS_KEY },
             Refusal::Invalid(error) => NetError::Invalid(error.to_string()),
         })?;
@@ -69,8 +69,8 @@ impl Egress {
         Ok((grant, Route::Through(proxy.clone())))
     }
 
-    /// The proxy picks the address, so the most that can be done is to see where the name leads from here. If it leads
-    /// nowhere, TLS still ties the connection to that name: a private server has no certificate for a stranger's domain.
+    /// The proxy picks the address, so the most that can be done is to see where the name leads from here. If it
+    /// leads nowhere, TLS still ties the connection to it: a private server has no certificate for a stranger's name.
     async fn check_before_proxy(&self, to: &Destination, url: &Url) -> Result<(), NetError> {
         match tokio::time::timeout(LOOKUP_BEFORE_PROXY, self.resolver(false).addresses(&to.name())).await {
             Ok(Ok(_)) => Ok(()),

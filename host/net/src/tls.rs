@@ -1,4 +1,4 @@
-//! Whom TLS trusts. Reading the system's authorities takes milliseconds, so it waits for the first encrypted connection.
+//! Whom TLS trusts. Reading the system's authorities takes milliseconds, so it waits until TLS is first used.
 
 use std::path::PathBuf;
 use std::sync::Arc;

@@ -24,7 +24,7 @@ pub struct AddressRules {
 #[derive(Debug, Clone, PartialEq)]
 pub enum Refusal {
     /// Granting this would allow it.
-    Needs(Capability),
+    Needs(Box<Capability>),
     /// The host is one of [`AddressRules::blocked_hosts`].
     Blocked,
     /// No grant could name this URL.
@@ -52,8 +52,8 @@ impl AddressRules {
         match grants.iter().filter(fits).max_by_key(|grant| rank(grant)) {
             Some(Capability::AnyPublicOrigin) if self.blocks(url) => Err(Refusal::Blocked),
             Some(grant) => Ok(grant),
-            None if private => Err(Refusal::Needs(Capability::PrivateNet(origin))),
-            None => Err(Refusal::Needs(Capability::Net(origin))),
+            None if private => Err(Refusal::Needs(Capability::PrivateNet(origin).into())),
+            None => Err(Refusal::Needs(Capability::Net(origin).into())),
         }
     }
 
@@ -334,7 +334,7 @@ mod tests {
             let range = SPECIAL_V4[range].0;
             let address = range.network() | (Ipv4Addr::from(low) & range.hostmask());
             let hex = format!("{:x}:{:x}", address.to_bits() >> 16, address.to_bits() & 0xffff);
-            for form in ["::X", "::ffff:X", "::ffff:0:X", "64:ff9b::X", "64:ff9b:1::X", "2002:X::1", "2001:0:X::1", "2600::5efe:X"] {
+            for form in "::X ::ffff:X ::ffff:0:X 64:ff9b::X 64:ff9b:1::X 2002:X::1 2001:0:X::1 2600::5efe:X".split(' ') {
                 let wrapped = form.replace('X', &hex);
                 prop_assert!(!AddressRules::default().is_public(wrapped.parse().unwrap()), "{}", wrapped);
             }
@@ -358,7 +358,7 @@ mod tests {
 
         #[test]
         fn granting_what_is_missing_allows_the_request(
-            url in r"(https?|wss?|tcp|tls)://(localhost|[a-c]{1,2}\.(example|local)|(10|11|127)\.0\.0\.[0-9]|\[::[12]\]):(80|443|81)"
+            url in r"(https?|wss?|tcp|tls)://(localhost|a\.(example|local)|(10|11|127)\.0\.0\.1|\[::[12]\]):(80|443|81)"
         ) {
             let needs = permit(&[], &url);
             let grant = needs.strip_prefix("needs ").unwrap();

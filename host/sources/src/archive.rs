@@ -45,14 +45,23 @@ pub fn unpack(bytes: &[u8], into: &Path) -> Result<(), SourceError> {
     let mut tree = Tree::create(into, limit)?;
     match format {
         Format::Zip => unzip(bytes, &mut tree),
-        Format::Tar => untar(bytes, &mut tree),
-        // The tar reader keeps long names in memory, so headers are bounded as well as contents.
-        Format::TarGz => untar(flate2::read::MultiGzDecoder::new(bytes).take(2 * limit), &mut tree),
+        Format::Tar => untar(bytes, &mut tree, refuse_link),
+        Format::TarGz => gunzip(bytes, &mut tree),
     }
 }
 
 pub fn unpack_file(file: &Path, into: &Path) -> Result<(), SourceError> {
     unpack(&read_capped(file)?, into)
+}
+
+/// For a repository, where links are common and rarely matter. Returns the names of those that were left out.
+pub(crate) fn untar_without_links(bytes: &[u8], into: &Path) -> Result<Vec<String>, SourceError> {
+    let mut links = Vec::new();
+    untar(bytes, &mut Tree::create(into, MAX_UNPACKED)?, |name| {
+        links.push(name);
+        Ok(())
+    })?;
+    Ok(links)
 }
 
 pub(crate) fn read_capped(file: &Path) -> Result<Vec<u8>, SourceError> {
@@ -81,7 +90,7 @@ fn unzip(bytes: &[u8], tree: &mut Tree) -> Result<(), SourceError> {
         let mut entry = archive.by_index(index).map_err(damaged)?;
         let name = entry.name().map_err(damaged)?.into_owned();
         match (entry.is_symlink(), entry.is_dir()) {
-            (true, _) => return Err(refused(&name, NOT_PLAIN)),
+            (true, _) => refuse_link(name)?,
             (_, true) => tree.add_folder(&name)?,
             _ => tree.add_file(&name, entry.size(), entry.unix_mode().unwrap_or(0), &mut entry)?,
         }
@@ -89,7 +98,23 @@ fn unzip(bytes: &[u8], tree: &mut Tree) -> Result<(), SourceError> {
     Ok(())
 }
 
-fn untar(reader: impl Read, tree: &mut Tree) -> Result<(), SourceError> {
+fn gunzip(bytes: &[u8], tree: &mut Tree) -> Result<(), SourceError> {
+    // The tar reader keeps long names in memory, so headers are bounded as well as contents.
+    let mut tar = flate2::read::MultiGzDecoder::new(bytes).take(2 * tree.limit);
+    untar(&mut tar, tree, refuse_link)?;
+    // The checksum comes after the end of the tar. Some tools pad with zeros after that, which is no damage.
+    match io::copy(&mut tar, &mut io::sink()) {
+        Err(error) if error.kind() != io::ErrorKind::UnexpectedEof && !bytes.ends_with(&[0; 8]) => Err(damaged(error)),
+        _ if tar.limit() == 0 => Err(tree.too_large()),
+        _ => Ok(()),
+    }
+}
+
+fn untar(
+    reader: impl Read,
+    tree: &mut Tree,
+    mut on_link: impl FnMut(String) -> Result<(), SourceError>,
+) -> Result<(), SourceError> {
     for entry in tar::Archive::new(reader).entries().map_err(damaged)? {
         let mut entry = entry.map_err(damaged)?;
         let name = String::from_utf8_lossy(&entry.path_bytes()).into_owned();
@@ -99,13 +124,15 @@ fn untar(reader: impl Read, tree: &mut Tree) -> Result<(), SourceError> {
                 tree.add_file(&name, entry.size(), entry.header().mode().unwrap_or(0), &mut entry)?;
             }
             tar::EntryType::XGlobalHeader => {}
-            _ => return Err(refused(&name, NOT_PLAIN)),
+            _ => on_link(name)?,
         }
     }
     Ok(())
 }
 
-const NOT_PLAIN: &str = "is a link or a device; pack it again with plain files only";
+fn refuse_link(name: String) -> Result<(), SourceError> {
+    Err(refused(&name, "is a link or a device; pack it again with plain files only"))
+}
 
 /// A folder that is being filled, with what may still go into it.
 pub(crate) struct Tree {
@@ -130,7 +157,7 @@ impl Tree {
     pub fn add_file(&mut self, name: &str, size: u64, mode: u32, contents: impl Read) -> Result<(), SourceError> {
         self.size = self.size.saturating_add(size);
         if self.size > self.limit {
-            return Err(SourceError::TooLarge { what: "the unpacked package".into(), limit: self.limit });
+            return Err(self.too_large());
         }
         let Some(path) = self.admit(name)? else { return Ok(()) };
         match self.write(&path, mode & 0o100 != 0, contents.take(size + 1)) {
@@ -138,6 +165,10 @@ impl Tree {
             Ok(_) => Err(refused(name, "is not of the size that it claims")),
             Err(error) => Err(refused(name, &format!("cannot be unpacked: {error}"))),
         }
+    }
+
+    fn too_large(&self) -> SourceError {
+        SourceError::TooLarge { what: "the unpacked package".into(), limit: self.limit }
     }
 
     /// Where an entry goes, or `None` if it is one to leave out.

@@ -11,7 +11,7 @@ use http::header::{AUTHORIZATION, CONTENT_LENGTH, CONTENT_TYPE, LOCATION};
 use http::{HeaderMap, HeaderName, HeaderValue, Method, StatusCode};
 use http_body_util::BodyExt;
 use openclaw_api::text::one_line;
-use openclaw_api::{Capability, Endpoint, HostPattern, Redactor, Secret};
+use openclaw_api::{Capability, Endpoint, Redactor, Secret};
 use openclaw_config::{Config, ConfigError};
 use openclaw_net::{Body, Egress, MAX_REDIRECTS, NetError, NetSettings, Scope};
 use openclaw_policy::network::AddressRules;
@@ -48,7 +48,7 @@ pub type OnProgress<'a> = &'a (dyn Fn(Progress<'_>) + Sync);
 #[derive(Clone)]
 pub struct Request {
     method: Method,
-    url: Url,
+    pub(crate) url: Url,
     headers: HeaderMap,
     body: Bytes,
     /// Sent to the origin of `url`, and to no other that it redirects to.
@@ -161,7 +161,7 @@ impl Reply {
 
 #[derive(Clone)]
 pub struct Downloader {
-    egress: Egress,
+    pub(crate) egress: Egress,
 }
 
 impl Downloader {
@@ -253,8 +253,11 @@ fn allowance(bytes: usize) -> Duration {
 }
 
 fn is_plainly_private(url: &Url) -> bool {
-    let host = Endpoint::origin(url).map(|origin| origin.host);
-    matches!(host, Ok(HostPattern::Exact(host)) if AddressRules::default().is_private_host(&host))
+    url.host().is_some_and(|host| AddressRules::default().is_private_host(&host.to_owned()))
+}
+
+pub(crate) fn is_loopback(url: &Url) -> bool {
+    url.host().is_some_and(|host| openclaw_policy::network::is_loopback(&host.to_owned()))
 }
 
 /// A URL for a message: its user and its query may be credentials.

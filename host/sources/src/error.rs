@@ -31,7 +31,7 @@ pub enum SourceError {
     Refused(String),
     #[error("{what} has the digest {actual}, but should have {expected}; it was changed or damaged, so it is not used")]
     Mismatch { what: String, expected: String, actual: String },
-    #[error("the archive cannot be unpacked: {0}")]
+    #[error("the package cannot be unpacked: {0}")]
     Archive(String),
     #[error("git failed: {0}")]
     Git(String),

@@ -1,13 +1,27 @@
 //! Downloads and unpacks plugins and skills.
 //!
-//! A [`Downloader`] makes each [`Request`] through the egress, [`ClawHub`] speaks that registry's transport on top of
-//! it, and [`archive`] unpacks what they bring.
+//! A [`Source`] says where a plugin is: a path, a URL, npm, git, ClawHub or an OCI registry. A [`Fetcher`] turns it
+//! into [`Fetched`], a checked copy in a temporary folder with a source that pins it; it also publishes to OCI
+//! registries. Nothing that is fetched is ever run here.
+//!
+//! Below those, a [`Downloader`] makes each [`Request`] through the egress, [`ClawHub`] speaks that registry's
+//! transport on top of it, and [`archive`] unpacks what they bring. Skills are installed with these three.
 
 pub mod archive;
 mod clawhub;
 mod download;
 mod error;
+mod fetch;
+mod git;
+mod integrity;
+mod npm;
+mod oci;
+mod source;
 
-pub use crate::clawhub::{ClawHub, Query};
+pub use crate::clawhub::{ClawHub, HubPackage, Query};
 pub use crate::download::{Downloader, MAX_JSON, OnProgress, Progress, Reply, Request};
 pub use crate::error::SourceError;
+pub use crate::fetch::{Fetched, Fetcher};
+pub use crate::git::Repository;
+pub use crate::oci::Login;
+pub use crate::source::{Package, Place, Source};

@@ -2,6 +2,9 @@
 //!
 //! A path is given as its segments below `/api/v1`, so that a name is always exactly one of them.
 
+mod packages;
+mod verdict;
+
 use std::path::PathBuf;
 use std::time::Duration;
 
@@ -14,6 +17,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 use url::Url;
 
+pub use self::packages::HubPackage;
 use crate::{Downloader, OnProgress, Reply, Request, SourceError};
 
 const DEFAULT_URL: &str = "https://clawhub.ai";
