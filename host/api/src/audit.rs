@@ -7,6 +7,9 @@ use serde::{Deserialize, Serialize};
 /// Takes records without blocking. Arguments, bodies and query strings are never recorded.
 pub trait Audit: Send + Sync {
     fn record(&self, record: AuditRecord);
+
+    /// Notes that one of a plugin's instances grew to this size.
+    fn peak_memory(&self, plugin: &str, bytes: u64);
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -17,6 +20,8 @@ pub struct AuditRecord {
     pub kind: AuditKind,
     /// The tool, hook, origin or whatever else `kind` acted on.
     pub target: String,
+    /// The capability that was used, or was missing.
+    pub grant: Option<String>,
     pub outcome: Outcome,
     pub micros: u64,
     /// Why it failed or was refused.
@@ -26,7 +31,30 @@ pub struct AuditRecord {
 impl AuditRecord {
     pub fn new(plugin: Option<&str>, kind: AuditKind, target: impl Into<String>) -> Self {
         let (plugin, target) = (plugin.map(String::from), target.into());
-        Self { at_ms: crate::now_ms(), plugin, kind, target, outcome: Outcome::Ok, micros: 0, detail: None }
+        Self {
+            at_ms: crate::now_ms(),
+            plugin,
+            kind,
+            target,
+            grant: None,
+            outcome: Outcome::Ok,
+            micros: 0,
+            detail: None,
+        }
+    }
+
+    pub fn under(self, grant: &crate::Capability) -> Self {
+        Self { grant: Some(grant.to_string()), ..self }
+    }
+
+    /// Takes the outcome from a call's result.
+    pub fn with_result<T>(self, result: &Result<T, crate::ToolError>) -> Self {
+        use crate::ToolError::{Denied, NotFound};
+        match result {
+            Ok(_) => self,
+            Err(Denied(detail) | NotFound(detail)) => self.ended(Outcome::Denied, detail),
+            Err(error) => self.ended(Outcome::Failed, error.to_string()),
+        }
     }
 
     pub fn took(self, time: Duration) -> Self {

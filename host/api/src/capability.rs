@@ -33,6 +33,10 @@ pub enum Capability {
     Route(String),
     PublicRoute(String),
     Service(String),
+    /// `MEMORY.md` and `memory/` in the caller's workspace. Only holding the `memory` slot gives this.
+    MemoryFiles,
+    /// The caller's conversation. Only holding the `contextEngine` slot gives this.
+    Transcripts,
 }
 
 #[derive(Debug, Clone, PartialEq, thiserror::Error)]
@@ -67,13 +71,19 @@ impl Capability {
             Self::Route(path) => format!("answer HTTP requests to {path} that have the gateway's token"),
             Self::PublicRoute(path) => format!("answer HTTP requests to {path} from ANYONE who can reach the gateway"),
             Self::Service(name) => format!("keep running in the background as {name}"),
+            Self::MemoryFiles => "read and change the agent's memory files".into(),
+            Self::Transcripts => "read your conversations".into(),
         }
     }
 
     /// The error for a plugin that lacks this, with the command that would grant it.
     pub fn refusal(&self, plugin: &str) -> String {
-        let (words, name) = (self.in_words(), self.to_string());
-        format!("{plugin} may not {words}. To allow it, run: openclaw plugins grant {plugin} {}", shell_word(&name))
+        let command = match self {
+            Self::MemoryFiles => format!("config set plugins.slots.memory {plugin}"),
+            Self::Transcripts => format!("config set plugins.slots.contextEngine {plugin}"),
+            _ => format!("plugins grant {plugin} {}", shell_word(&self.to_string())),
+        };
+        format!("{plugin} may not {}. To allow it, run: openclaw {command}", self.in_words())
     }
 }
 
@@ -94,6 +104,8 @@ impl fmt::Display for Capability {
             Self::Route(path) => write!(f, "route:{path}"),
             Self::PublicRoute(path) => write!(f, "public-route:{path}"),
             Self::Service(name) => write!(f, "service:{name}"),
+            Self::MemoryFiles => f.write_str("memory-files"),
+            Self::Transcripts => f.write_str("transcripts"),
         }
     }
 }

@@ -19,6 +19,8 @@ pub struct Manifest {
     pub description: String,
     /// The slot that the plugin competes for.
     pub kind: Option<String>,
+    /// Counts only for bundled plugins.
+    pub enabled_by_default: Option<bool>,
     pub config_schema: Option<Value>,
     pub tools: Vec<ToolSpec>,
     pub providers: Vec<ProviderSpec>,
@@ -42,6 +44,9 @@ pub struct ProviderSpec {
     pub key_placement: Placement,
     #[serde(default)]
     pub prefix: String,
+    /// Also serves the providers whose config names no `api`.
+    #[serde(default)]
+    pub default: bool,
     #[serde(default)]
     pub presets: Vec<Preset>,
 }
@@ -54,8 +59,6 @@ pub struct Preset {
     pub base_url: Url,
     pub env: String,
     pub default_model: String,
-    #[serde(default)]
-    pub compat: Value,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -110,7 +113,7 @@ pub struct FolderRequest {
 }
 
 /// Limits that a manifest or the config can move. Unset ones have the defaults that the methods give.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, schemars::JsonSchema)]
 #[serde(default, rename_all = "camelCase", deny_unknown_fields)]
 pub struct Limits {
     pub timeout_seconds: Option<f64>,
@@ -154,6 +157,9 @@ impl Manifest {
         check_names("providers", self.providers.iter().map(|provider| &provider.api))?;
         if let Some(tool) = self.tools.iter().find(|tool| !tool.parameters.is_object()) {
             return Err(format!("the `parameters` of {} must be a JSON Schema object", tool.name));
+        }
+        if let Some(kind) = self.kind.as_deref().filter(|kind| !["memory", "context-engine"].contains(kind)) {
+            return Err(format!("`kind` is {kind:?}, but the slots are memory and context-engine"));
         }
         if let Some(route) = self.routes.iter().find(|route| !route.path.starts_with('/')) {
             return Err(format!("the route {:?} must begin with a slash", route.path));
@@ -204,6 +210,7 @@ impl ProviderSpec {
             origin_config: None,
             placement: self.key_placement.clone(),
             prefix: self.prefix.clone(),
+            optional: true,
         }))
     }
 }

@@ -38,8 +38,15 @@ impl Content {
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(tag = "type", rename_all = "camelCase")]
 pub enum Block {
-    Text { text: String },
-    Thinking { thinking: String },
+    Text {
+        text: String,
+    },
+    Thinking {
+        thinking: String,
+        /// Whatever the provider needs in order to send this block back to the same model.
+        #[serde(default, skip_serializing_if = "Option::is_none")]
+        signature: Option<String>,
+    },
     ToolCall(ToolCall),
 }
 
@@ -49,6 +56,8 @@ pub struct ToolCall {
     pub name: String,
     /// An object, or the raw text as a string if the model wrote something that is not JSON.
     pub arguments: Value,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub signature: Option<String>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]

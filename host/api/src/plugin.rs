@@ -102,3 +102,12 @@ pub struct PluginSetup {
     pub storage: PathBuf,
     pub limits: Limits,
 }
+
+impl PluginSetup {
+    /// Code with no grants, no config and no lasting storage.
+    pub fn bare(manifest: Arc<Manifest>, code: Code, digest: Digest) -> Self {
+        let (grants, secrets, missing_secrets, mounts, limits) = Default::default();
+        let (config, storage) = (Value::Object(Default::default()), ":memory:".into());
+        Self { manifest, code, digest, grants, config, secrets, missing_secrets, mounts, storage, limits }
+    }
+}

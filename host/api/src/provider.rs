@@ -54,6 +54,7 @@ pub struct ModelServer {
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ModelRequest<'a> {
+    pub provider: &'a str,
     pub model: &'a str,
     pub system: &'a str,
     pub messages: &'a [Message],
@@ -69,6 +70,7 @@ pub struct ModelRequest<'a> {
 pub enum ProviderEvent {
     Text(String),
     Thinking(String),
+    ThinkingSignature(String),
     ToolCall(ToolCall),
     Usage(Usage),
 }

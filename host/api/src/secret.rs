@@ -52,7 +52,7 @@ pub enum Placement {
     Header(String),
     /// This query parameter is set to the secret.
     Query(String),
-    /// The path gets this text and then the secret in front: `/bot` turns `/getMe` into `/bot<secret>/getMe`.
+    /// This text and then the secret go into the path, after the origin's own: `/bot` makes `/bot<secret>/getMe`.
     PathPrefix(String),
     /// The field at this JSON pointer in the body is set to the secret.
     Json(String),
@@ -73,6 +73,9 @@ pub struct SecretRequest {
     /// Text to put before the secret, such as `Bearer `.
     #[serde(default, skip_serializing_if = "String::is_empty")]
     pub prefix: String,
+    /// Requests go out without the secret when it is not set, instead of failing with how to set it.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub optional: bool,
 }
 
 /// A granted secret with its value, ready for the egress.

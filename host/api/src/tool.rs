@@ -151,6 +151,11 @@ pub trait Host: Send + Sync {
     /// Calls another tool through the dispatcher, under the policy of `parent`'s caller.
     async fn call_tool(self: Arc<Self>, parent: &Call, name: &str, args: Value) -> Result<ToolOutput, ToolError>;
 
+    /// The messages of the caller's session.
+    async fn transcript(&self, _call: &Call) -> Result<Vec<crate::Message>, String> {
+        Ok(Vec::new())
+    }
+
     /// Asks the caller's model one question, with no tools.
     async fn complete(self: Arc<Self>, parent: &Call, system: &str, prompt: &str) -> Result<Reply, String>;
 }

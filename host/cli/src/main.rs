@@ -1,1 +1,35 @@
-fn main() {}
+//! The `openclaw` executable: the one crate that knows all the others.
+//!
+//! [`app::App`] wires a config into a running host. Each module of [`commands`] is one subcommand, and those that
+//! talk to an agent do so through a [`link::Link`], which is a running gateway or one in this process.
+
+#[macro_use]
+mod output;
+
+mod app;
+mod commands;
+mod link;
+mod log;
+mod prompt;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::commands::Command;
+
+/// Gives an AI agent tools, skills and sandboxed plugins.
+#[derive(Parser)]
+#[command(name = "openclaw", version, after_help = "Start with `openclaw gateway`, or go straight to `openclaw chat`.")]
+struct Cli {
+    #[command(subcommand)]
+    command: Command,
+}
+
+fn main() -> ExitCode {
+    openclaw_exec::run_helper_if_asked();
+    openclaw_runtime::compile_if_asked();
+    let command = Cli::parse().command;
+    log::init(command.is_daemon());
+    command.run().map_or_else(|error| output::fail(&error), |()| ExitCode::SUCCESS)
+}

@@ -15,6 +15,15 @@ use crate::{ConfigError, Key, Step};
 const MAX_BYTES: u64 = 4 << 20;
 const MAX_NESTING: usize = 64;
 
+/// One value that a user typed. The error finishes the sentence "The value …".
+pub fn parse_json5(text: &str) -> Result<Value, String> {
+    let document = Document { path: PathBuf::new(), text: text.into() };
+    match document.has_value() {
+        Ok(false) => Err("is empty".into()),
+        _ => document.parse().map_err(|error| error.message),
+    }
+}
+
 #[derive(Clone)]
 pub(crate) struct Document {
     pub path: PathBuf,

@@ -3,6 +3,7 @@
 use std::fs::{self, File};
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
+use std::sync::Arc;
 
 use jsonc_parser::cst::{CstInputValue, CstNode, CstRootNode};
 use serde_json::Value;
@@ -18,7 +19,7 @@ pub enum Change {
 /// A change that has been worked out but not saved. Other edits wait until it is saved or dropped.
 pub struct Edit {
     draft: Document,
-    result: Config,
+    result: Arc<Config>,
     _lock: File,
 }
 
@@ -37,11 +38,11 @@ impl Edit {
         let (document, inner) = config.home_of(key, schema);
         let text = rewrite(document, &inner, change(&config)).map_err(|problem| config.error(key, problem))?;
         let draft = Document { path: document.path.clone(), text };
-        Ok(Self { result: Config::load_with(env, Some(&draft))?, draft, _lock: lock })
+        Ok(Self { result: Arc::new(Config::load_with(env, Some(&draft))?), draft, _lock: lock })
     }
 
     /// The config as it will be, to check before saving.
-    pub fn result(&self) -> &Config {
+    pub fn result(&self) -> &Arc<Config> {
         &self.result
     }
 

@@ -27,6 +27,7 @@ use serde::de::DeserializeOwned;
 use serde_json::Value;
 
 use crate::document::Document;
+pub use crate::document::parse_json5;
 pub use crate::edit::{Change, Edit, lock_file, write_atomically};
 pub use crate::env::Env;
 pub use crate::error::{ConfigError, Location};

@@ -94,6 +94,10 @@ pub struct Findings {
 }
 
 impl Findings {
+    pub fn count(&self, config: &Config) -> usize {
+        self.unread.len() + config.unset.len()
+    }
+
     /// Finding each line takes a parse of the file, so this is left until somebody wants to see them.
     pub fn warnings<'a>(&'a self, config: &'a Config) -> impl Iterator<Item = ConfigError> + 'a {
         let unread = self.unread.iter().map(|(key, meant)| match meant {

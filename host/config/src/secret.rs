@@ -101,12 +101,12 @@ impl Config {
                 self.follow(&key, source, provider.as_deref().unwrap_or("default"), &id)?
             }
         };
-        Ok(self.remember(&value))
+        Ok(self.remember_secret(&value))
     }
 
     /// The secret in the variable `name`.
     pub fn env_secret(&self, name: &str) -> Option<Secret> {
-        self.remember(self.env.get(name)?)
+        self.remember_secret(self.env.get(name)?)
     }
 
     /// Redacts every secret that has been read so far, and every value or variable that is named like one.
@@ -132,7 +132,8 @@ impl Config {
         found
     }
 
-    fn remember(&self, value: &str) -> Option<Secret> {
+    /// Makes a secret from elsewhere known to the redactor. `None` if it is blank.
+    pub fn remember_secret(&self, value: &str) -> Option<Secret> {
         let secret = Some(value.trim()).filter(|value| !value.is_empty()).map(Secret::new)?;
         let mut resolved = self.resolved_secrets.lock();
         if !resolved.contains(&secret) {

@@ -1,1 +1,108 @@
 //! The HTTP and WebSocket server, and its client.
+//!
+//! A [`Gateway`] puts the agents behind OpenClaw's wire formats: `http` has the plain endpoints, and `rpc` has
+//! WebSocket protocol 4. A [`Client`] speaks that protocol, to a running gateway or to one in its own process, so
+//! each command is written once. An [`Instance`] is the lock that keeps a second gateway off the same state.
+
+mod client;
+mod http;
+mod instance;
+mod rpc;
+mod services;
+mod settings;
+
+use std::io;
+use std::net::SocketAddr;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use arc_swap::ArcSwap;
+use axum::serve::ListenerExt;
+use openclaw_agent::{Agents, Dispatcher};
+use openclaw_api::HookEvent;
+use serde_json::{Value, json};
+use tokio::net::TcpListener;
+use tokio_util::sync::CancellationToken;
+
+pub use crate::client::{Client, ClientError, Incoming, Role};
+pub use crate::instance::{Instance, InstanceError, Running};
+use crate::rpc::Hub;
+pub use crate::rpc::{Method, RpcError, Scope};
+use crate::services::Supervisor;
+pub use crate::settings::{Settings, describe};
+
+const VERSION: &str = env!("CARGO_PKG_VERSION");
+/// How long work in progress gets to finish when the gateway stops.
+const DRAIN_TIME: Duration = Duration::from_secs(2);
+
+pub struct Gateway {
+    agents: Arc<Agents>,
+    settings: ArcSwap<Settings>,
+    /// Methods that need more of the host than this crate can see.
+    methods: Vec<Method>,
+    hub: Arc<Hub>,
+    supervisor: Supervisor,
+    started: Instant,
+    stopping: CancellationToken,
+}
+
+impl Gateway {
+    pub fn new(agents: Arc<Agents>, settings: Settings, methods: Vec<Method>) -> Arc<Self> {
+        let (hub, settings) = (Hub::attach(&agents), ArcSwap::from_pointee(settings));
+        let (supervisor, stopping) = Default::default();
+        Arc::new(Self { agents, settings, methods, hub, supervisor, started: Instant::now(), stopping })
+    }
+
+    pub fn agents(&self) -> &Arc<Agents> {
+        &self.agents
+    }
+
+    /// Applies a new config. Only the address cannot change. The services of the plugins in `changed` start afresh.
+    pub fn reload(&self, dispatcher: Arc<Dispatcher>, settings: Settings, changed: &[String]) {
+        self.settings.store(Arc::new(settings));
+        self.agents.replace(dispatcher.clone());
+        self.supervisor.update(&dispatcher, changed);
+    }
+
+    /// Serves until `stop` ends, then drains. `more` holds routes of other crates', which get the same checks.
+    pub async fn serve(
+        self: &Arc<Self>,
+        listener: TcpListener,
+        more: axum::Router,
+        stop: impl Future<Output = ()>,
+    ) -> io::Result<()> {
+        self.announce(HookEvent::GatewayStart, json!({"port": listener.local_addr()?.port()}));
+        self.supervisor.start(&self.agents.dispatcher());
+        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
+        let server = axum::serve(listener, http::router(self.clone(), more).into_make_service());
+        let server = tokio::spawn(server.with_graceful_shutdown(self.stopping.clone().cancelled_owned()).into_future());
+        stop.await;
+
+        self.stopping.cancel();
+        self.supervisor.stop();
+        self.announce(HookEvent::GatewayStop, json!({}));
+        let _ = tokio::join!(
+            self.agents.drain(DRAIN_TIME),
+            tokio::time::timeout(DRAIN_TIME + Duration::from_millis(500), server)
+        );
+        Ok(())
+    }
+
+    fn announce(&self, event: HookEvent, payload: Value) {
+        let dispatcher = self.agents.dispatcher();
+        if dispatcher.is_watched(event) {
+            match dispatcher.background_context("gateway") {
+                Ok(call) => dispatcher.notify(&call, event, || payload),
+                Err(error) => tracing::warn!("cannot fire {event}: {error}"),
+            }
+        }
+    }
+}
+
+/// The address at which this machine reaches a gateway that listens on `address`.
+pub fn reachable(mut address: SocketAddr) -> SocketAddr {
+    if address.ip().is_unspecified() {
+        address.set_ip(std::net::Ipv4Addr::LOCALHOST.into());
+    }
+    address
+}

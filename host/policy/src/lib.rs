@@ -5,4 +5,5 @@
 
 pub mod network;
 pub mod plugins;
+pub mod schema;
 pub mod tools;

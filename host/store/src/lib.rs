@@ -1,1 +1,13 @@
 //! Sessions, transcripts and the audit log, in SQLite.
+//!
+//! [`Store`] holds conversations. A write to it is on disk when it returns, so whatever was acknowledged survives a
+//! crash. [`AuditLog`] holds what plugins did, in a file of its own, and is written in batches.
+//! Neither touches the disk until it is first used.
+
+mod audit;
+mod database;
+mod sessions;
+
+pub use crate::audit::{AuditFilter, AuditLog, AuditRow, PluginUsage};
+pub use crate::database::StoreError;
+pub use crate::sessions::{Session, SessionLock, Store};

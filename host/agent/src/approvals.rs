@@ -1,0 +1,138 @@
+//! Carries requests for approval to the operators who are listening, and their answers back.
+
+use std::sync::atomic::{AtomicUsize, Ordering};
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use openclaw_api::{Approval, ApprovalKind, ApprovalRequest, Call, NoAnswer, now_ms};
+use parking_lot::Mutex;
+use serde::Serialize;
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+
+const EXPIRY: Duration = Duration::from_secs(30 * 60);
+const SHORTEST_ID: usize = 4;
+
+/// A request as clients see it.
+#[derive(Debug, Clone, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PendingApproval {
+    pub approval_kind: ApprovalKind,
+    pub id: String,
+    pub request: Value,
+    pub created_at_ms: u64,
+    pub expires_at_ms: u64,
+}
+
+pub enum ApprovalEvent<'a> {
+    Requested(&'a PendingApproval),
+    /// With no decision if it expired, or if its call was stopped.
+    Resolved(&'a PendingApproval, Option<Approval>, Option<&'a str>),
+}
+
+type Announce = dyn Fn(ApprovalEvent<'_>) + Send + Sync;
+
+#[derive(Default)]
+pub struct Approvals {
+    pending: Mutex<Vec<(PendingApproval, oneshot::Sender<Approval>)>>,
+    approvers: Arc<AtomicUsize>,
+    announce: OnceLock<Box<Announce>>,
+}
+
+/// Counts as somebody to ask for as long as it lives.
+struct Approver(Arc<AtomicUsize>);
+
+impl Drop for Approver {
+    fn drop(&mut self) {
+        self.0.fetch_sub(1, Ordering::SeqCst);
+    }
+}
+
+impl Approvals {
+    /// Sets, once, how operators are told.
+    pub fn announce_with(&self, announce: impl Fn(ApprovalEvent<'_>) + Send + Sync + 'static) {
+        self.announce.get_or_init(|| Box::new(announce));
+    }
+
+    /// Says that somebody can answer, until the returned value is dropped.
+    pub fn attend(&self) -> Box<dyn Send + Sync> {
+        self.approvers.fetch_add(1, Ordering::SeqCst);
+        Box::new(Approver(self.approvers.clone()))
+    }
+
+    pub fn pending(&self) -> Vec<PendingApproval> {
+        self.pending.lock().iter().map(|(pending, _)| pending.clone()).collect()
+    }
+
+    /// `id` may be cut short, as long as it fits only one request.
+    pub fn resolve(&self, id: &str, decision: Approval, by: &str) -> Result<(), String> {
+        let mut all = self.pending.lock();
+        let fitting = |(at, (pending, _)): (usize, &(PendingApproval, _))| pending.id.starts_with(id).then_some(at);
+        let at = match all.iter().enumerate().filter_map(fitting).collect::<Vec<_>>()[..] {
+            [at] if id.len() >= SHORTEST_ID => at,
+            _ => return Err(format!("{id} is not the id of one pending approval; see `openclaw approvals list`")),
+        };
+        if !all[at].0.request["allowedDecisions"].as_array().is_some_and(|allowed| allowed.contains(&json!(decision))) {
+            return Err("this request can be allowed only once".into());
+        }
+        let (pending, answer) = all.remove(at);
+        drop(all);
+        self.tell(ApprovalEvent::Resolved(&pending, Some(decision), Some(by)));
+        let _ = answer.send(decision);
+        Ok(())
+    }
+
+    pub(crate) async fn ask(&self, call: &Call, request: ApprovalRequest) -> Result<Approval, NoAnswer> {
+        if self.approvers.load(Ordering::SeqCst) == 0 {
+            return Err(NoAnswer::NobodyToAsk);
+        }
+        let (pending, (answer, answered)) = (describe(call, request), oneshot::channel());
+        self.pending.lock().push((pending.clone(), answer));
+        let _withdraw = Withdraw(self, &pending.id);
+        self.tell(ApprovalEvent::Requested(&pending));
+        tokio::time::timeout(EXPIRY, answered).await.ok().and_then(Result::ok).ok_or(NoAnswer::Expired(EXPIRY))
+    }
+
+    fn tell(&self, event: ApprovalEvent<'_>) {
+        if let Some(announce) = self.announce.get() {
+            announce(event);
+        }
+    }
+}
+
+/// Takes back a request that is still open when its call ends.
+struct Withdraw<'a>(&'a Approvals, &'a str);
+
+impl Drop for Withdraw<'_> {
+    fn drop(&mut self) {
+        let withdrawn = self.0.pending.lock().extract_if(.., |(pending, _)| pending.id == self.1).next();
+        if let Some((pending, _)) = withdrawn {
+            self.0.tell(ApprovalEvent::Resolved(&pending, None, None));
+        }
+    }
+}
+
+fn describe(
+    call: &Call,
+    ApprovalRequest { kind, title, description, can_remember, fields }: ApprovalRequest,
+) -> PendingApproval {
+    let decisions = [Some(Approval::AllowOnce), can_remember.then_some(Approval::AllowAlways), Some(Approval::Deny)];
+    let mut request = json!({
+        "title": title,
+        "description": description,
+        "allowedDecisions": decisions.into_iter().flatten().collect::<Vec<_>>(),
+        "agentId": call.caller.agent,
+        "sessionKey": call.caller.session_key,
+        "runId": call.caller.run_id,
+        "toolCallId": call.id,
+    });
+    fields.into_iter().for_each(|(name, value)| request[name] = value);
+    let (id, created_at_ms) = (uuid::Uuid::new_v4().to_string(), now_ms());
+    PendingApproval {
+        approval_kind: kind,
+        id,
+        request,
+        created_at_ms,
+        expires_at_ms: created_at_ms + EXPIRY.as_millis() as u64,
+    }
+}

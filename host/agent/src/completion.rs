@@ -1,0 +1,118 @@
+//! One request to a model, from its streamed events to a whole reply.
+
+use std::borrow::Cow;
+use std::collections::HashSet;
+
+use openclaw_api::{
+    Block, Call, Content, HookEvent, Message, ModelRequest, ProviderEvent, Reply, StopReason, ToolSpec, now_ms,
+};
+use serde_json::json;
+use tokio::sync::mpsc;
+
+use crate::models::Model;
+use crate::{Dispatcher, TurnError};
+
+const EVENTS_IN_FLIGHT: usize = 64;
+
+pub struct Question<'a> {
+    pub system: &'a str,
+    pub messages: &'a [Message],
+    pub tools: &'a [&'a ToolSpec],
+}
+
+impl Dispatcher {
+    /// Fills `reply` as the answer arrives, so that the caller still has the start of one that fails or is stopped.
+    pub(crate) async fn ask_model(
+        &self,
+        call: &Call,
+        model: &Model,
+        Question { system, messages, tools }: Question<'_>,
+        reply: &mut Reply,
+        mut on_event: impl FnMut(&ProviderEvent),
+    ) -> Result<(), TurnError> {
+        let (provider, name) = (&model.name.provider, &model.name.model);
+        *reply = Reply { provider: provider.clone(), model: name.clone(), timestamp: now_ms(), ..Reply::default() };
+        let messages = if model.sees_images { Cow::Borrowed(messages) } else { without_images(messages) };
+        let Model { max_tokens, compat, params, .. } = model;
+        let request = ModelRequest {
+            provider,
+            model: name,
+            system,
+            messages: &messages,
+            tools,
+            max_tokens: *max_tokens,
+            compat,
+            params,
+        };
+        self.notify(
+            call,
+            HookEvent::LlmInput,
+            || json!({"provider": provider, "model": name, "systemPrompt": system, "messages": messages}),
+        );
+
+        let (events, mut arriving) = mpsc::channel(EVENTS_IN_FLIGHT);
+        let gather = async {
+            while let Some(event) = arriving.recv().await {
+                on_event(&event);
+                add(reply, event);
+            }
+        };
+        let (ended, ()) = tokio::join!(model.provider.stream(call, &model.server, &request, events), gather);
+        reply.stop_reason = ended.map_err(|mut error| {
+            error.message = self.clean(error.message);
+            TurnError::Provider { model: model.name.clone(), error }
+        })?;
+        give_calls_distinct_ids(reply);
+        self.notify(call, HookEvent::LlmOutput, || json!({"provider": provider, "model": name, "message": reply}));
+        Ok(())
+    }
+}
+
+fn add(reply: &mut Reply, event: ProviderEvent) {
+    match (event, reply.content.last_mut()) {
+        (ProviderEvent::Text(more), Some(Block::Text { text })) => *text += &more,
+        (ProviderEvent::Text(text), _) => reply.content.push(Block::Text { text }),
+        (ProviderEvent::Thinking(more), Some(Block::Thinking { thinking, .. })) => *thinking += &more,
+        (ProviderEvent::Thinking(thinking), _) => reply.content.push(Block::Thinking { thinking, signature: None }),
+        (ProviderEvent::ThinkingSignature(new), Some(Block::Thinking { signature: slot @ None, .. })) => {
+            *slot = Some(new)
+        }
+        (ProviderEvent::ThinkingSignature(new), _) => {
+            reply.content.push(Block::Thinking { thinking: String::new(), signature: Some(new) });
+        }
+        (ProviderEvent::ToolCall(call), _) => reply.content.push(Block::ToolCall(call)),
+        (ProviderEvent::Usage(usage), _) => reply.usage = usage,
+    }
+}
+
+/// Some servers give no ids, or one id to every call. Each result must be matched to its own.
+fn give_calls_distinct_ids(reply: &mut Reply) {
+    let mut seen = HashSet::new();
+    for block in &mut reply.content {
+        if let Block::ToolCall(call) = block
+            && (call.id.is_empty() || !seen.insert(call.id.clone()))
+        {
+            call.id = format!("call_{}", uuid::Uuid::new_v4().simple());
+        }
+    }
+}
+
+fn without_images(messages: &[Message]) -> Cow<'_, [Message]> {
+    let mut messages = Cow::Borrowed(messages);
+    for at in 0..messages.len() {
+        let (Message::User { content, .. } | Message::ToolResult { content, .. }) = &messages[at] else { continue };
+        if content.iter().any(|part| matches!(part, Content::Image { .. }))
+            && let Message::User { content, .. } | Message::ToolResult { content, .. } = &mut messages.to_mut()[at]
+        {
+            let images = content.iter_mut().filter(|part| matches!(part, Content::Image { .. }));
+            images.for_each(|image| *image = Content::text("[An image, which this model cannot see.]"));
+        }
+    }
+    messages
+}
+
+/// What is worth keeping of a reply that never finished: its text, and none of its calls.
+pub fn unfinished(mut reply: Reply, stop_reason: StopReason) -> Option<Message> {
+    reply.content.retain(|block| matches!(block, Block::Text { .. }));
+    (!reply.content.is_empty()).then(|| Message::Assistant(Reply { stop_reason, ..reply }))
+}

@@ -1,0 +1,61 @@
+//! Builds the plugins in `plugins/` for WebAssembly, and lists them for the executable to embed.
+
+use std::path::{Path, PathBuf};
+use std::process::{Command, exit};
+use std::{env, fs};
+
+use sha2::{Digest, Sha256};
+
+const TARGET: &str = "wasm32-wasip2";
+/// Built like the rest, and left for the user to install.
+const EXAMPLES: [&str; 1] = ["echo"];
+
+fn main() -> Result<(), Box<dyn std::error::Error>> {
+    let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;
+    let out = PathBuf::from(env::var("OUT_DIR")?);
+    for input in ["plugins", "guest-sdk", "wit", "Cargo.toml"] {
+        println!("cargo::rerun-if-changed={}", root.join(input).display());
+    }
+    require_target()?;
+
+    let folders = fs::read_dir(root.join("plugins"))?
+        .flatten()
+        .filter(|entry| entry.path().join("openclaw.plugin.json").exists());
+    let mut names: Vec<String> = folders.map(|entry| entry.file_name().to_string_lossy().into()).collect();
+    names.sort();
+    // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out. Every profile shares one folder of plugins, beside them.
+    let target_dir = out.ancestors().nth(4).unwrap_or(&out).join("plugins");
+    build(&root, &target_dir, &names)?;
+
+    let mut list = String::new();
+    for name in names.iter().filter(|name| !EXAMPLES.contains(&name.as_str())) {
+        let wasm =
+            fs::read(target_dir.join(TARGET).join("plugin").join(name.replace('-', "_")).with_extension("wasm"))?;
+        let (copy, digest) = (out.join(format!("{name}.wasm")), Sha256::digest(&wasm).to_vec());
+        fs::write(&copy, wasm)?;
+        list += &format!("Bundled {{ wasm: include_bytes!({copy:?}), digest: Digest({digest:?}) }},\n");
+    }
+    fs::write(out.join("bundled.rs"), format!("&[{list}]"))?;
+    println!("cargo::rustc-env=OPENCLAW_PLUGIN_TARGET_DIR={}", target_dir.display());
+    Ok(())
+}
+
+fn require_target() -> Result<(), Box<dyn std::error::Error>> {
+    let found = Command::new(env::var("RUSTC")?).args(["--print", "target-libdir", "--target", TARGET]).output()?;
+    if !Path::new(String::from_utf8_lossy(&found.stdout).trim()).exists() {
+        println!("cargo::error=the plugins need Rust's {TARGET} target. Run: rustup target add {TARGET}");
+        exit(0);
+    }
+    Ok(())
+}
+
+fn build(root: &Path, target_dir: &Path, names: &[String]) -> Result<(), Box<dyn std::error::Error>> {
+    let mut cargo = Command::new(env::var("CARGO")?);
+    cargo.current_dir(root).args(["build", "--profile", "plugin", "--target", TARGET, "--target-dir"]).arg(target_dir);
+    cargo.args(names.iter().flat_map(|name| ["--package", name]));
+    // These are meant for the host: its CPU's flags, or clippy in place of rustc.
+    for name in ["RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CARGO_BUILD_BUILD_DIR"] {
+        cargo.env_remove(name);
+    }
+    if cargo.status()?.success() { Ok(()) } else { Err("the plugins did not build".into()) }
+}

@@ -1,0 +1,193 @@
+//! Wires a config into a running host, and does so again on each reload.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use openclaw_agent::{Agents, Dispatcher, Parts, Services};
+use openclaw_api::{Digest, Extension, Hook, HookSpec, PluginSetup};
+use openclaw_config::{Config, ConfigError, Env, Schema};
+use openclaw_exec::{Exec, SandboxModes};
+use openclaw_gateway::Gateway;
+use openclaw_net::{Egress, NetSettings};
+use openclaw_policy::plugins::PluginPolicy;
+use openclaw_policy::tools::ToolPolicy;
+use openclaw_registry::{Bundled, Catalog};
+use openclaw_runtime::{BrokenGuard, Plugin, Runtime};
+use openclaw_skills::Library;
+use openclaw_store::{AuditLog, Store};
+use parking_lot::Mutex;
+
+use crate::commands::gateway::methods;
+
+static BUNDLED: &[Bundled] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
+
+/// Every setting that some crate reads.
+pub fn schema() -> Schema {
+    let mut schema = Schema::default();
+    let sections = [
+        openclaw_agent::describe,
+        openclaw_exec::describe,
+        openclaw_files::describe,
+        openclaw_gateway::describe,
+        openclaw_net::describe,
+        openclaw_policy::plugins::describe,
+        openclaw_policy::tools::describe,
+        openclaw_skills::describe,
+    ];
+    sections.into_iter().for_each(|describe| describe(&mut schema));
+    schema
+}
+
+/// The user's config, unless it has a restriction that would not be applied as meant.
+pub fn load_config() -> Result<Arc<Config>> {
+    let config = Config::load(&Env::of_process())?;
+    schema().check(&config)?;
+    Ok(Arc::new(config))
+}
+
+pub fn load_catalog(config: &Config) -> Result<Catalog> {
+    Ok(Catalog::load(config, PluginPolicy::load(config)?, BUNDLED)?)
+}
+
+pub fn load_skills(config: &Arc<Config>, _catalog: &Catalog) -> Result<Arc<Library>> {
+    Ok(Library::new(config, Vec::new())?)
+}
+
+/// What lasts as long as the process. Making one starts nothing, and writes nothing.
+pub struct App {
+    pub runtime: Runtime,
+    pub exec: Arc<Exec>,
+    pub audit: AuditLog,
+    services: Arc<Services>,
+    /// The gateway, once there is one, and the wiring that it runs on. The lock also keeps reloads in order.
+    live: Mutex<Option<(Arc<Gateway>, Arc<Wiring>)>>,
+}
+
+/// What one config gives.
+pub struct Wiring {
+    pub dispatcher: Arc<Dispatcher>,
+    pub catalog: Catalog,
+    pub plugins: Vec<Plugin>,
+    pub skills: Arc<Library>,
+    pub egress: Egress,
+    net: NetSettings,
+}
+
+impl App {
+    pub fn new(config: &Config) -> Arc<Self> {
+        let (paths, audit) = (config.paths(), AuditLog::new(&config.paths().host()));
+        let runtime = Runtime::new(paths.cache().into(), Arc::new(audit.clone()));
+        let services = Services::new(Store::new(&paths.host()), Arc::new(audit.clone()));
+        Arc::new(Self { runtime, exec: Exec::new(), audit, services, live: Mutex::default() })
+    }
+
+    /// Reads every section, for looking at. To run anything, use [`Self::gateway`].
+    pub fn wire(&self, config: &Arc<Config>) -> Result<Wiring> {
+        self.assemble(config, load_catalog(config)?, None)
+    }
+
+    /// Puts `config` to work behind a gateway, which is not listening yet.
+    pub fn gateway(
+        self: &Arc<Self>,
+        config: &Arc<Config>,
+        settings: openclaw_gateway::Settings,
+    ) -> Result<Arc<Gateway>> {
+        let wiring = self.activate(config, None)?;
+        let gateway = Gateway::new(Agents::new(wiring.dispatcher.clone()), settings, methods::all(self));
+        *self.live.lock() = Some((gateway.clone(), wiring));
+        Ok(gateway)
+    }
+
+    /// What the gateway runs on now.
+    pub fn wiring(&self) -> Option<Arc<Wiring>> {
+        self.live.lock().as_ref().map(|(_, wiring)| wiring.clone())
+    }
+
+    /// Reads the config and the plugins again. If that fails, the gateway goes on as it was.
+    pub fn reload(&self) -> Result<()> {
+        let Some((gateway, old)) = &mut *self.live.lock() else { return Ok(()) };
+        let config = load_config()?;
+        let mut settings = openclaw_gateway::Settings::load(&config)?;
+        settings.ensure_token(&config)?;
+        let new = self.activate(&config, Some(old))?;
+        let is_new = |setup: &&PluginSetup| !old.plugins.iter().any(|plugin| plugin.setup() == *setup);
+        let changed = new.plugins.iter().map(Plugin::setup).filter(is_new).map(|setup| setup.manifest.id.clone());
+        gateway.reload(new.dispatcher.clone(), settings, &changed.collect::<Vec<_>>());
+        *old = new;
+        Ok(())
+    }
+
+    /// Ends what was started, and saves what is pending.
+    pub async fn close(&self) {
+        self.exec.shutdown().await;
+        self.audit.flush();
+    }
+
+    fn activate(&self, config: &Arc<Config>, old: Option<&Wiring>) -> Result<Arc<Wiring>> {
+        let catalog = load_catalog(config)?;
+        catalog.record_pins(config)?;
+        let wiring = self.assemble(config, catalog, old)?;
+        self.audit.set_redactor(wiring.dispatcher.redactor().clone());
+        crate::log::set_redactor(wiring.dispatcher.redactor().clone());
+        Ok(Arc::new(wiring))
+    }
+
+    fn assemble(&self, config: &Arc<Config>, catalog: Catalog, old: Option<&Wiring>) -> Result<Wiring> {
+        let (settings, policy) =
+            (openclaw_agent::Settings::load(config)?, ToolPolicy::load(config, &catalog.declared_tools())?);
+        let (net, modes, skills) =
+            (NetSettings::load(config)?, SandboxModes::load(config)?, load_skills(config, &catalog)?);
+        let mut tools = [openclaw_files::tools(config)?, self.exec.tools(config)?, skills.tools()].concat();
+        // Keeping the egress keeps its open connections.
+        let egress =
+            old.filter(|old| old.net == net).map_or_else(|| Egress::new(net.clone()), |old| old.egress.clone());
+
+        // Loading revokes the old plugins' grants, so nothing below this line can fail.
+        let plugins = self.runtime.load(catalog.setups(), &egress);
+        tools.extend(plugins.iter().flat_map(Plugin::tools));
+        let broken_guards = catalog.broken_guards(config).into_iter().map(|(plugin, event, problem)| {
+            Arc::new(BrokenGuard { plugin, problem, spec: HookSpec { event, priority: i32::MAX, tools: Vec::new() } })
+                as Arc<dyn Hook>
+        });
+        let off = catalog.entries.iter().filter(|entry| !entry.is_enabled());
+        let parts = Parts {
+            config: config.clone(),
+            settings,
+            policy,
+            tools,
+            skill_reader: openclaw_files::skill_reader(),
+            providers: plugins.iter().flat_map(Plugin::providers).collect(),
+            hooks: plugins.iter().flat_map(Plugin::hooks).chain(broken_guards).collect(),
+            extensions: plugins.iter().map(|plugin| Arc::new(plugin.clone()) as Arc<dyn Extension>).collect(),
+            plugins_off: off.map(|entry| (entry.id.clone(), entry.reason().to_owned())).collect(),
+            skills: skills.clone(),
+            sandboxed: Box::new(move |agent, session| modes.sandboxed(agent, session)),
+        };
+        Ok(Wiring { dispatcher: Dispatcher::new(parts, self.services.clone()), catalog, plugins, skills, egress, net })
+    }
+}
+
+impl Wiring {
+    /// What the operator should know about a config that is usable, apart from the keys that nothing reads.
+    pub fn warnings(&self) -> Result<Vec<String>, ConfigError> {
+        let config = self.dispatcher.config();
+        let settings = [
+            openclaw_gateway::Settings::load(config)?.warnings,
+            self.dispatcher.policy().notes(config),
+            openclaw_exec::warnings(config),
+        ];
+        let mut warnings: Vec<String> = settings.concat().iter().map(ToString::to_string).collect();
+        for entry in self.catalog.entries.iter().filter(|entry| entry.activation.enabled) {
+            warnings.extend(
+                entry.problem().map(|problem| format!("plugin {} ({}) is off: {problem}", entry.id, entry.location)),
+            );
+            let lacks = entry.plugin.iter().flat_map(|plugin| &plugin.warnings);
+            warnings.extend(lacks.map(|warning| format!("plugin {}: {warning}", entry.id)));
+        }
+        let blocked = self.catalog.broken_guards(config).into_iter();
+        warnings.extend(
+            blocked.map(|(id, event, problem)| format!("the guard {id} blocks every {event}, because {problem}")),
+        );
+        Ok(warnings)
+    }
+}

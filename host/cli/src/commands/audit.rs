@@ -1,0 +1,62 @@
+//! `openclaw audit`.
+
+use anyhow::Result;
+use jiff::Timestamp;
+use jiff::tz::TimeZone;
+use openclaw_api::{AuditKind, Outcome};
+use openclaw_config::{Env, Paths};
+use openclaw_store::{AuditFilter, AuditLog, AuditRow};
+use serde_json::json;
+
+use crate::output;
+
+#[derive(clap::Args)]
+pub struct Args {
+    /// Only this plugin
+    #[arg(long, value_name = "ID")]
+    plugin: Option<String>,
+    /// Only what was refused
+    #[arg(long)]
+    denied: bool,
+    /// How many of the latest rows to show
+    #[arg(long, default_value_t = 50)]
+    limit: u32,
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(Args { plugin, denied, limit, json }: Args) -> Result<()> {
+    let filter = AuditFilter { plugin: plugin.map(|id| id.to_lowercase()), denied, limit };
+    let rows = AuditLog::new(&Paths::new(&Env::of_process()).host()).rows(&filter)?;
+    if json {
+        return output::json(&json!({"records": rows}));
+    }
+    if rows.is_empty() {
+        note!("Nothing is recorded.");
+        return Ok(());
+    }
+    let zone = TimeZone::system();
+    let cells = rows.into_iter().map(|AuditRow { record, count }| {
+        let at = Timestamp::from_millisecond(record.at_ms as i64).unwrap_or_default().to_zoned(zone.clone());
+        let action = match record.kind {
+            AuditKind::Tool => format!("tool {}", record.target),
+            AuditKind::Entry => record.target,
+            AuditKind::Use => format!("{} ({})", record.target, record.grant.unwrap_or_default()),
+        };
+        let result = match (record.outcome, record.detail.unwrap_or_default()) {
+            (Outcome::Ok, _) if record.kind == AuditKind::Use => "ok".into(),
+            (Outcome::Ok, _) => format!("ok, {:.2} ms", record.micros as f64 / 1000.0),
+            (Outcome::Failed, detail) => format!("failed: {detail}"),
+            (Outcome::Denied, detail) => format!("denied: {detail}"),
+        };
+        [
+            at.strftime("%F %T").to_string(),
+            record.plugin.unwrap_or_else(|| "-".into()),
+            count.to_string(),
+            action,
+            result,
+        ]
+    });
+    output::table(["TIME", "PLUGIN", "TIMES", "WHAT", "RESULT"], cells);
+    Ok(())
+}

@@ -1,0 +1,39 @@
+//! Gateway methods that need more of the host than the gateway's own crate can see.
+
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use openclaw_agent::SessionKey;
+use openclaw_gateway::{Method, RpcError, Scope};
+use serde_json::{Value, json};
+
+use crate::app::{App, Wiring};
+use crate::commands::plugins::describe;
+
+pub fn all(app: &Arc<App>) -> Vec<Method> {
+    let method = |name, scope, answer: fn(&App, &Wiring, &Value) -> Result<Value>| {
+        let app = Arc::downgrade(app);
+        Method::new(name, scope, move |params| {
+            let app = app.upgrade();
+            let blocking = tokio::task::spawn_blocking(move || {
+                let (app, wiring) =
+                    app.and_then(|app| Some((app.clone(), app.wiring()?))).context("the gateway is stopping")?;
+                answer(&app, &wiring, &params)
+            });
+            async {
+                blocking.await.map_err(RpcError::unavailable)?.map_err(|error| RpcError::invalid(format!("{error:#}")))
+            }
+        })
+    };
+    vec![
+        method("plugins.list", Scope::Read, |_, wiring, _| Ok(describe::catalog(&wiring.catalog))),
+        method("plugins.reload", Scope::Admin, |app, _, _| app.reload().map(|()| json!({"ok": true}))),
+        method("skills.status", Scope::Read, skills_status),
+    ]
+}
+
+fn skills_status(_: &App, wiring: &Wiring, params: &Value) -> Result<Value> {
+    let config = wiring.dispatcher.config();
+    let session = SessionKey::resolve(config, params["agentId"].as_str(), None).map_err(anyhow::Error::msg)?;
+    Ok(wiring.skills.status(session.agent(), &config.workspace(session.agent())?))
+}

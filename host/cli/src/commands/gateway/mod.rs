@@ -1,0 +1,102 @@
+//! `openclaw gateway`.
+
+mod background;
+pub mod methods;
+mod serve;
+mod status;
+
+use anyhow::{Context, Result};
+use openclaw_api::Secret;
+use openclaw_gateway::{Client, Role, Settings};
+use serde_json::Value;
+
+use crate::app::load_config;
+use crate::link::{block_on, require_gateway};
+use crate::output;
+
+#[derive(clap::Args)]
+#[command(args_conflicts_with_subcommands = true)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Option<Command>,
+    #[command(flatten)]
+    listen: Listen,
+}
+
+#[derive(clap::Args)]
+struct Listen {
+    /// The port, in place of gateway.port; 0 picks a free one
+    #[arg(long)]
+    port: Option<u16>,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Run it in this terminal, as plain `openclaw gateway` does
+    Run(Listen),
+    /// Start it in the background
+    Start(Listen),
+    /// Say whether it is running, and how it is doing
+    Status(status::Args),
+    /// Let it finish what it is doing, and stop it
+    Stop,
+    /// Stop it, and start it in the background
+    Restart(Listen),
+    /// Send one request, and print the answer
+    #[command(after_help = "Example: openclaw gateway call chat.history --params '{\"sessionKey\": \"main\"}'")]
+    Call(Call),
+    /// Print the token that clients need
+    Token,
+}
+
+#[derive(clap::Args)]
+struct Call {
+    method: String,
+    #[arg(long, default_value = "{}", value_name = "JSON")]
+    params: String,
+    /// Another gateway, such as ws://192.0.2.7:18789
+    #[arg(long, requires = "token")]
+    url: Option<String>,
+    /// That gateway's token
+    #[arg(long, requires = "url")]
+    token: Option<String>,
+    /// Print errors as JSON too
+    #[arg(long)]
+    json: bool,
+}
+
+impl Args {
+    pub fn runs(&self) -> bool {
+        matches!(self.command, None | Some(Command::Run(_)))
+    }
+}
+
+pub fn run(args: Args) -> Result<()> {
+    match args.command.unwrap_or(Command::Run(args.listen)) {
+        Command::Run(Listen { port }) => serve::run(port),
+        Command::Start(Listen { port }) => background::start(port),
+        Command::Status(args) => status::run(args),
+        Command::Stop => background::stop(),
+        Command::Restart(Listen { port }) => background::restart(port),
+        Command::Call(args) => call(args),
+        Command::Token => {
+            let settings = Settings::load(&*load_config()?)?;
+            say!(
+                "{}",
+                settings.token().context("there is no token yet; the gateway makes one when it first starts")?.expose()
+            );
+            Ok(())
+        }
+    }
+}
+
+fn call(Call { method, params, url, token, .. }: Call) -> Result<()> {
+    let params: Value = serde_json::from_str(&params).context("--params is not valid JSON")?;
+    output::json(&block_on(async {
+        let mut client = match url {
+            Some(url) => Client::connect(&url, token.map(Secret::new).as_ref(), Role::Script).await?,
+            None => require_gateway(&*load_config()?, Role::Script).await?,
+        };
+        Ok(client.call(&method, params).await?)
+    })?)
+}

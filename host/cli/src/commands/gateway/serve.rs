@@ -1,0 +1,98 @@
+//! The gateway as a process: its lock, its socket, what it says at the start, and its signals.
+
+use std::io::ErrorKind;
+use std::net::SocketAddr;
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use anyhow::{Result, anyhow};
+use openclaw_gateway::{Instance, Settings};
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use tokio::net::{TcpListener, TcpSocket};
+use tokio::signal::unix::{SignalKind, signal};
+
+use crate::app::{App, Wiring, load_config, schema};
+
+/// Lets the first requests be answered before anything that can wait is begun.
+const SETTLE_TIME: Duration = Duration::from_millis(20);
+
+pub fn run(port: Option<u16>) -> Result<()> {
+    let config = load_config()?;
+    let (mut instance, mut settings) = (Instance::acquire(config.paths())?, Settings::load(&config)?);
+    settings.ensure_token(&config)?;
+    let address = SocketAddr::new(settings.address.ip(), port.unwrap_or(settings.address.port()));
+    let token_file = settings.token_file().cloned();
+    allow_more_open_files();
+
+    let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
+    let served = runtime.block_on(async {
+        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let (listener, app) = (listen(address)?, App::new(&config));
+        let (gateway, address) = (app.gateway(&config, settings)?, listener.local_addr()?);
+        instance.publish(address)?;
+        let until_signal = async {
+            tracing::info!("listening on http://{address}");
+            tokio::spawn(after_start(app.clone(), token_file));
+            tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+            tracing::info!("stopping");
+        };
+        gateway.serve(listener, axum::Router::new(), until_signal).await?;
+        app.close().await;
+        Ok(())
+    });
+    // A plugin's blocking call may still be running, and nothing is left that needs it.
+    runtime.shutdown_background();
+    served
+}
+
+fn listen(address: SocketAddr) -> Result<TcpListener> {
+    let socket = if address.is_ipv4() { TcpSocket::new_v4() } else { TcpSocket::new_v6() }?;
+    socket.set_reuseaddr(true)?;
+    socket.bind(address).and_then(|()| socket.listen(4096)).map_err(|error| match error.kind() {
+        ErrorKind::AddrInUse => {
+            anyhow!("another program is using {address}; stop it, or pick a port with --port or gateway.port")
+        }
+        _ => anyhow!("cannot listen on {address}: {error}"),
+    })
+}
+
+/// The usual 1,024 is less than plugins may hold within their own limits.
+fn allow_more_open_files() {
+    let Rlimit { current, maximum } = getrlimit(Resource::Nofile);
+    let wanted = Some(maximum.unwrap_or(u64::MAX).min(65_536));
+    if current.is_some() && current < wanted {
+        let _ = setrlimit(Resource::Nofile, Rlimit { current: wanted, maximum });
+    }
+}
+
+async fn after_start(app: Arc<App>, token_file: Option<PathBuf>) {
+    tokio::time::sleep(SETTLE_TIME).await;
+    let Some(wiring) = app.wiring() else { return };
+    if let Some(file) = token_file {
+        tracing::info!("clients need the token in {}", file.display());
+    }
+    report(&wiring);
+    let dispatcher = &wiring.dispatcher;
+    match dispatcher.check_model(dispatcher.config().default_agent()) {
+        Err(problem) => tracing::warn!("{problem}\nTools need no model: try `openclaw tools list`."),
+        Ok(model) => {
+            tracing::info!("the model is {model}; talk to it with `openclaw chat`");
+            // So that the first turn does not wait for the compiler. A failure shows when the plugin is called.
+            let api = dispatcher.api_of(model).unwrap_or_default();
+            if let Some(provider) =
+                wiring.plugins.iter().find(|plugin| plugin.providers().any(|it| it.spec().api == api))
+            {
+                let _ = provider.prepare().await;
+            }
+        }
+    }
+}
+
+pub fn report(wiring: &Wiring) {
+    let config = wiring.dispatcher.config();
+    wiring.warnings().into_iter().flatten().for_each(|warning| tracing::warn!("{warning}"));
+    if let Some(count) = schema().check(config).ok().map(|findings| findings.count(config)).filter(|count| *count > 0) {
+        tracing::warn!("{count} of the settings have no effect; `openclaw config validate` lists them");
+    }
+}

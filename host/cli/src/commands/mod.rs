@@ -1,0 +1,63 @@
+//! The subcommands.
+
+mod agent;
+mod approvals;
+mod audit;
+mod chat;
+pub mod config;
+mod external;
+pub mod gateway;
+mod plugins;
+mod sandbox;
+mod skills;
+mod tools;
+
+use anyhow::Result;
+
+#[derive(clap::Subcommand)]
+pub enum Command {
+    /// Run the gateway, or manage the one in the background
+    Gateway(gateway::Args),
+    /// Talk with an agent in the terminal
+    Chat(chat::Args),
+    /// Send an agent one message, and print its reply
+    Agent(agent::Args),
+    /// List, explain and call tools
+    Tools(tools::Args),
+    /// Build, install and grant plugins
+    Plugins(plugins::Args),
+    /// List, check and install skills
+    Skills(skills::Args),
+    /// Answer and check requests to run commands
+    Approvals(approvals::Args),
+    /// Set up and explain the sandbox that commands run in
+    Sandbox(sandbox::Args),
+    /// Show what tools and plugins called, reached and were refused
+    Audit(audit::Args),
+    /// Read, change and check openclaw.json
+    Config(config::Args),
+    #[command(external_subcommand)]
+    OfPlugin(Vec<String>),
+}
+
+impl Command {
+    pub fn is_daemon(&self) -> bool {
+        matches!(self, Self::Gateway(args) if args.runs())
+    }
+
+    pub fn run(self) -> Result<()> {
+        match self {
+            Self::Gateway(args) => gateway::run(args),
+            Self::Chat(args) => chat::run(args),
+            Self::Agent(args) => agent::run(args),
+            Self::Tools(args) => tools::run(args),
+            Self::Plugins(args) => plugins::run(args),
+            Self::Skills(args) => skills::run(args),
+            Self::Approvals(args) => approvals::run(args),
+            Self::Sandbox(args) => sandbox::run(args),
+            Self::Audit(args) => audit::run(args),
+            Self::Config(args) => config::run(args),
+            Self::OfPlugin(words) => external::run(&words),
+        }
+    }
+}

@@ -1,0 +1,121 @@
+//! `openclaw plugins build` and `pack`.
+
+use std::fs::{self, Permissions};
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, anyhow, ensure};
+use openclaw_api::text::without_bom;
+use openclaw_api::{Code, Digest, Manifest, PluginSetup};
+use openclaw_config::{Config, Env, write_atomically};
+use openclaw_registry::component;
+use serde_json::Value;
+
+use crate::app::App;
+use crate::link::block_on;
+
+const TARGET: &str = "wasm32-wasip2";
+const MANIFEST_FILE: &str = "openclaw.plugin.json";
+
+#[derive(clap::Args)]
+pub struct BuildArgs {
+    /// The crate's folder, which has Cargo.toml and openclaw.plugin.json
+    #[arg(default_value = ".")]
+    folder: PathBuf,
+    /// Where to write it; ID.wasm in that folder by default
+    #[arg(short, long)]
+    output: Option<PathBuf>,
+    /// Fail if the manifest's tools are not the code's, instead of updating them
+    #[arg(long)]
+    check: bool,
+}
+
+#[derive(clap::Args)]
+pub struct PackArgs {
+    component: PathBuf,
+    #[arg(long)]
+    manifest: PathBuf,
+    #[arg(short, long)]
+    output: PathBuf,
+}
+
+pub fn build(BuildArgs { folder, output, check }: BuildArgs) -> Result<()> {
+    let manifest_file = folder.join(MANIFEST_FILE);
+    let mut json = read_manifest(&manifest_file)?;
+    let id = Manifest::parse(json.as_bytes()).with_context(|| format!("{} cannot be built", folder.display()))?.id;
+    let built = compile(&folder)?;
+    let wasm = component::read(&built)?;
+
+    let mut manifest: Value = serde_json::from_str(&json)?;
+    if let Some(tools) = describe_tools(&id, built, &wasm)?.filter(|tools| *tools != manifest["tools"]) {
+        ensure!(
+            !check,
+            "the tools in {} are stale; run `openclaw plugins build` and commit it",
+            manifest_file.display()
+        );
+        manifest["tools"] = tools;
+        json = serde_json::to_string_pretty(&manifest)? + "\n";
+        write_atomically(&manifest_file, json.as_bytes())?;
+        note!("Updated the tools in {}", manifest_file.display());
+    }
+    let packed = component::with_manifest(&wasm, json.as_bytes())?;
+    component::inspect(&packed).with_context(|| format!("{id} was built, but cannot be used"))?;
+    write(&output.unwrap_or_else(|| folder.join(format!("{id}.wasm"))), &packed)
+}
+
+pub fn pack(PackArgs { component, manifest, output }: PackArgs) -> Result<()> {
+    let json = read_manifest(&manifest)?;
+    let packed = component::read(&component).and_then(|wasm| component::with_manifest(&wasm, json.as_bytes()));
+    write(&output, &packed.with_context(|| format!("{} cannot be packed", component.display()))?)
+}
+
+fn read_manifest(file: &Path) -> Result<String> {
+    Ok(without_bom(&fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?).into())
+}
+
+fn write(file: &Path, wasm: &[u8]) -> Result<()> {
+    let written = write_atomically(file, wasm).and_then(|()| fs::set_permissions(file, Permissions::from_mode(0o644)));
+    written.with_context(|| format!("cannot write {}", file.display()))?;
+    say!("Wrote {} ({} KiB)", file.display(), wasm.len().div_ceil(1024));
+    Ok(())
+}
+
+/// Runs Cargo, with a profile for small code that the crate need not define, and returns the component.
+fn compile(folder: &Path) -> Result<PathBuf> {
+    let profile = ["inherits='release'", "opt-level='s'", "lto=true", "codegen-units=1", "strip=true"];
+    let mut cargo = Command::new("cargo");
+    cargo.current_dir(folder).args(["build", "--lib", "--profile", "plugin", "--target", TARGET]);
+    cargo
+        .args(profile.map(|setting| format!("--config=profile.plugin.{setting}")))
+        .arg("--message-format=json-render-diagnostics");
+    let built =
+        cargo.stderr(Stdio::inherit()).output().context("cannot run cargo; install Rust from https://rustup.rs")?;
+    ensure!(built.status.success(), "cargo failed. If it lacks the target, run: rustup target add {TARGET}");
+
+    let messages = serde_json::Deserializer::from_slice(&built.stdout).into_iter::<Value>().flatten();
+    let files = messages.flat_map(|mut message| {
+        serde_json::from_value::<Vec<PathBuf>>(message["filenames"].take()).unwrap_or_default()
+    });
+    let component = files.filter(|file| file.extension().is_some_and(|extension| extension == "wasm")).last();
+    component.context("cargo made no .wasm file; Cargo.toml needs crate-type = [\"cdylib\"] under [lib]")
+}
+
+/// Asks the code itself, in the sandbox and with no grants. The user's config plays no part.
+fn describe_tools(id: &str, file: PathBuf, wasm: &[u8]) -> Result<Option<Value>> {
+    let scratch = tempfile::tempdir()?;
+    let env = Env::from_iter([("HOME", scratch.path().to_string_lossy())]);
+    let config = Arc::new(Config::load(&env)?);
+    let (app, manifest) = (App::new(&config), Manifest { id: id.into(), ..Manifest::default() });
+    block_on(async {
+        let wiring = app.wire(&config)?;
+        let plugin =
+            app.runtime.trial(PluginSetup::bare(manifest.into(), Code::File(file), Digest::of(wasm)), &wiring.egress);
+        let tools = plugin
+            .describe_tools(&wiring.dispatcher.background_context("build").map_err(|problem| anyhow!(problem))?)
+            .await;
+        app.close().await;
+        Ok(tools?)
+    })
+}

@@ -1,0 +1,130 @@
+//! `openclaw plugins grant` and `revoke`.
+
+use std::collections::BTreeSet;
+
+use anyhow::{Result, anyhow, bail};
+use openclaw_api::Capability;
+use openclaw_api::text::one_line;
+use openclaw_config::Config;
+use openclaw_policy::plugins::{Pin, Trust};
+use openclaw_registry::{Catalog, Loadable, Lock, Record, resolve_folder};
+
+use super::find;
+use crate::app::{load_catalog, load_config};
+use crate::link::reload_gateway;
+use crate::prompt;
+
+#[derive(clap::Args)]
+#[command(after_help = "Example: openclaw plugins grant weather net:https://api.example.com read:~/notes")]
+pub struct GrantArgs {
+    id: String,
+    /// As `plugins inspect` or a refusal names them. With none, all that the plugin asks for
+    capabilities: Vec<String>,
+    /// Consent without being asked
+    #[arg(short, long)]
+    yes: bool,
+}
+
+#[derive(clap::Args)]
+pub struct RevokeArgs {
+    id: String,
+    /// As `plugins inspect` names them. With none, everything
+    capabilities: Vec<String>,
+}
+
+pub fn grant(GrantArgs { id, capabilities, yes }: GrantArgs) -> Result<()> {
+    let config = load_config()?;
+    let catalog = load_catalog(&config)?;
+    let plugin = loadable(&catalog, &id)?;
+    let (id, requested) = (&plugin.candidate.manifest.id, plugin.candidate.manifest.requests());
+    let revoked = catalog.lock.plugins.get(id).into_iter().flat_map(|record| record.pin.revoked.iter().cloned());
+    let wanted = if capabilities.is_empty() {
+        requested
+    } else {
+        named(&capabilities, &requested.into_iter().chain(revoked).collect())?
+    };
+    for grant in &wanted {
+        if let Capability::Read(folder) | Capability::Write(folder) = grant {
+            resolve_folder(&config, folder).map_err(|problem| anyhow!("cannot grant {grant}: {problem}"))?;
+        }
+    }
+
+    // Naming a capability is consent to it. Trusting other code with an id's config and data is a question of its own.
+    let is_stranger = plugin.grants.trust == Trust::Stranger;
+    if is_stranger {
+        note!(
+            "{} is not the code that was trusted as {id}. This gives it that plugin's config and storage.",
+            plugin.candidate.location
+        );
+    }
+    show_request(&format!("{id} will be able to:"), &wanted);
+    prompt::confirm("Grant this?", yes || !(capabilities.is_empty() || is_stranger))?;
+    change_pin(&config, plugin, |pin| {
+        pin.consented = true;
+        pin.revoked.retain(|grant| !wanted.contains(grant));
+        pin.granted.extend(wanted);
+        if capabilities.is_empty() {
+            pin.optional_tools = Pin::new(&plugin.candidate).optional_tools;
+        }
+    })?;
+    say!("Granted");
+    Ok(())
+}
+
+pub fn revoke(RevokeArgs { id, capabilities }: RevokeArgs) -> Result<()> {
+    let config = load_config()?;
+    let catalog = load_catalog(&config)?;
+    let plugin = loadable(&catalog, &id)?;
+    let held = &plugin.grants.granted;
+    let unwanted = if capabilities.is_empty() { held.clone() } else { named(&capabilities, held)? };
+    if let Some(absent) = unwanted.difference(held).next() {
+        bail!("{id} does not have {absent}; see `openclaw plugins inspect {id}`");
+    }
+    if unwanted.is_empty() {
+        say!("{id} has no grants");
+        return Ok(());
+    }
+    change_pin(&config, plugin, |pin| {
+        pin.granted.retain(|grant| !unwanted.contains(grant));
+        pin.revoked.extend(unwanted.iter().cloned());
+    })?;
+    unwanted.iter().for_each(|grant| say!("{id} can no longer {}", one_line(&grant.in_words())));
+    Ok(())
+}
+
+/// Lists capabilities in plain words, for a person who is about to consent.
+pub fn show_request(heading: &str, capabilities: &BTreeSet<Capability>) {
+    note!("{heading}\n  - write to the log, read its own config, and keep its own data");
+    capabilities.iter().for_each(|capability| note!("  - {}", one_line(&capability.in_words())));
+}
+
+fn loadable<'a>(catalog: &'a Catalog, id: &str) -> Result<&'a Loadable> {
+    find(catalog, id)?.plugin.as_ref().map_err(|problem| anyhow!("{id} cannot be used: {problem}"))
+}
+
+/// Each name is that of some of `known`, or else one that an operator can add unasked.
+fn named(names: &[String], known: &BTreeSet<Capability>) -> Result<BTreeSet<Capability>> {
+    let mut capabilities = BTreeSet::new();
+    for name in names {
+        let matching: Vec<Capability> = known.iter().filter(|known| known.to_string() == *name).cloned().collect();
+        capabilities.extend(if matching.is_empty() { vec![name.parse()?] } else { matching });
+    }
+    Ok(capabilities)
+}
+
+/// Changes the pin for this very code, making one in place of any for other code, and applies that at once.
+fn change_pin(config: &Config, plugin: &Loadable, change: impl FnOnce(&mut Pin)) -> Result<()> {
+    let candidate = &plugin.candidate;
+    Lock::update(config.paths(), |lock| {
+        let fresh = plugin.grants.new_pin.clone().unwrap_or_else(|| Pin { consented: false, ..Pin::new(candidate) });
+        let record =
+            lock.plugins.entry(candidate.manifest.id.clone()).or_insert(Record { pin: fresh.clone(), installed: None });
+        if !record.pin.covers(candidate) {
+            record.installed.take_if(|_| record.pin.location != fresh.location);
+            record.pin = fresh;
+        }
+        change(&mut record.pin);
+        Ok(())
+    })?;
+    reload_gateway(config)
+}

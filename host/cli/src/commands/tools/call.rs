@@ -1,0 +1,48 @@
+//! `openclaw tools call`.
+
+use anyhow::{Context, Result, bail};
+use openclaw_api::{Content, ToolOutput};
+use serde_json::{Value, json};
+
+use crate::app::load_config;
+use crate::link::Link;
+use crate::output::{self, Exit};
+
+#[derive(clap::Args)]
+#[command(after_help = "Example: openclaw tools call read '{\"path\": \"notes.md\"}'")]
+pub struct Args {
+    name: String,
+    /// The arguments as one JSON object, or - to read them from standard input
+    #[arg(default_value = "{}")]
+    arguments: String,
+    /// The agent whose policy and workspace apply
+    #[arg(long)]
+    agent: Option<String>,
+    /// Print the whole result as JSON
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(args: Args) -> Result<()> {
+    let text = if args.arguments == "-" { std::io::read_to_string(std::io::stdin())? } else { args.arguments };
+    let arguments: Value =
+        serde_json::from_str(openclaw_api::text::without_bom(&text)).context("the arguments are not valid JSON")?;
+    let request = ("tools.invoke", json!({"name": args.name, "args": arguments, "agentId": args.agent}));
+    let answer = Link::with(&load_config()?, async |link| {
+        link.follow(request, |asked| asked["runId"].is_null(), |_, _| ()).await
+    })?;
+    let mut answer = answer.ok_or(Exit(130))?;
+    if let Some(message) = answer["error"]["message"].as_str() {
+        bail!("{message}");
+    }
+    if args.json {
+        return output::json(&answer["output"]);
+    }
+    for part in serde_json::from_value::<ToolOutput>(answer["output"].take())?.content {
+        match part {
+            Content::Text { text } => output::data(&text),
+            Content::Image { mime_type, .. } => note!("[{mime_type}; add --json to get its data]"),
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,29 @@
+//! `openclaw tools`.
+
+mod call;
+mod explain;
+mod list;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// List every tool, and whether policy allows it
+    List(list::Args),
+    /// Say which rule decides on a tool, and what to change
+    Explain(explain::Args),
+    /// Run one tool, with no model
+    Call(call::Args),
+}
+
+pub fn run(args: Args) -> anyhow::Result<()> {
+    match args.command {
+        Command::List(args) => list::run(args),
+        Command::Explain(args) => explain::run(args),
+        Command::Call(args) => call::run(args),
+    }
+}

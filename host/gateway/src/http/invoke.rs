@@ -1,0 +1,83 @@
+//! `POST /tools/invoke`: one tool call, with no model. The method `tools.invoke` shares it.
+
+use std::sync::Arc;
+
+use axum::Json;
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use openclaw_agent::SessionKey;
+use openclaw_api::{ToolError, ToolOutput};
+use openclaw_policy::tools::canonical_name;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+use super::{Failure, read_json};
+use crate::Gateway;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Invocation {
+    #[serde(default, alias = "tool")]
+    pub name: String,
+    args: Option<Value>,
+    /// Short for `args.action`.
+    action: Option<String>,
+    session_key: Option<String>,
+    agent_id: Option<String>,
+}
+
+impl Invocation {
+    pub async fn run(self, gateway: &Gateway) -> Result<ToolOutput, ToolError> {
+        if self.name.trim().is_empty() {
+            return Err(ToolError::InvalidArguments(
+                "name the tool to call, as in {\"tool\": \"NAME\", \"args\": {}}".into(),
+            ));
+        }
+        let dispatcher = gateway.agents.dispatcher();
+        if gateway
+            .settings
+            .load()
+            .denied_tools
+            .iter()
+            .any(|denied| canonical_name(denied) == canonical_name(&self.name))
+        {
+            return Err(ToolError::NotFound(format!("{} is in gateway.tools.deny", self.name)));
+        }
+        let session = SessionKey::resolve(dispatcher.config(), self.agent_id.as_deref(), self.session_key.as_deref());
+        let caller = dispatcher.caller(&session.map_err(ToolError::InvalidArguments)?, None);
+        let caller = caller.map_err(|error| ToolError::Failed(error.to_string()))?;
+        let mut args = self.args.unwrap_or_else(|| json!({}));
+        if let Some((args, action)) = args.as_object_mut().zip(self.action) {
+            args.entry("action").or_insert(action.into());
+        }
+        dispatcher.call(dispatcher.context(caller), &self.name, args).await
+    }
+}
+
+/// The status and the type that clients know an error by.
+pub fn classify(error: &ToolError) -> (StatusCode, &'static str) {
+    match error {
+        ToolError::NotFound(_) => (StatusCode::NOT_FOUND, "not_found"),
+        ToolError::InvalidArguments(_) => (StatusCode::BAD_REQUEST, "invalid_request"),
+        ToolError::Denied(_) => (StatusCode::FORBIDDEN, "tool_call_blocked"),
+        ToolError::TimedOut(_) => (StatusCode::GATEWAY_TIMEOUT, "timeout"),
+        ToolError::Failed(_) => (StatusCode::INTERNAL_SERVER_ERROR, "tool_error"),
+    }
+}
+
+pub async fn handle(State(gateway): State<Arc<Gateway>>, body: Body) -> Result<Response, Failure> {
+    #[derive(Serialize)]
+    struct Success {
+        ok: bool,
+        result: ToolOutput,
+    }
+    Ok(match read_json::<Invocation>(body).await?.run(&gateway).await {
+        Ok(result) => Json(Success { ok: true, result }).into_response(),
+        Err(error) => {
+            let (status, kind) = classify(&error);
+            (status, Json(json!({"ok": false, "error": {"type": kind, "message": error.to_string()}}))).into_response()
+        }
+    })
+}

@@ -1,0 +1,93 @@
+//! The HTTP endpoints.
+
+mod completions;
+mod conversation;
+mod guard;
+mod invoke;
+mod plugins;
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use axum::extract::State;
+use axum::http::StatusCode;
+use axum::response::{IntoResponse, Response};
+use axum::routing::{any, get, post};
+use axum::{Json, Router, middleware};
+use bytes::Bytes;
+use serde::de::DeserializeOwned;
+use serde_json::json;
+
+pub use self::invoke::{Invocation, classify};
+use crate::{Gateway, rpc};
+
+/// Also the limit on one WebSocket frame.
+pub const MAX_BODY_BYTES: usize = 25 << 20;
+
+pub fn router(gateway: Arc<Gateway>, more: Router) -> Router {
+    let live = || async { Json(json!({"ok": true, "status": "live"})) };
+    Router::new()
+        .route("/", get(rpc::upgrade))
+        .route("/health", get(live))
+        .route("/healthz", get(live))
+        .route("/readyz", get(ready))
+        .route("/tools/invoke", post(invoke::handle))
+        .route("/v1/models", get(completions::models))
+        .route("/v1/chat/completions", post(completions::handle))
+        .route("/plugins/{*route}", any(plugins::handle))
+        .with_state(gateway.clone())
+        .merge(more)
+        .fallback(|| async { Failure::new(StatusCode::NOT_FOUND, "not_found", "there is no such endpoint") })
+        .layer(middleware::from_fn_with_state(gateway, guard::check))
+}
+
+async fn ready(State(gateway): State<Arc<Gateway>>) -> Response {
+    let ready = !gateway.stopping.is_cancelled();
+    let status = if ready { StatusCode::OK } else { StatusCode::SERVICE_UNAVAILABLE };
+    let failing = if ready { json!([]) } else { json!(["stopping"]) };
+    (
+        status,
+        Json(json!({"ready": ready, "failing": failing, "uptimeMs": gateway.started.elapsed().as_millis() as u64})),
+    )
+        .into_response()
+}
+
+/// An error in the shape that OpenAI's clients read.
+pub struct Failure {
+    status: StatusCode,
+    kind: &'static str,
+    message: String,
+}
+
+impl Failure {
+    fn new(status: StatusCode, kind: &'static str, message: impl ToString) -> Self {
+        Self { status, kind, message: message.to_string() }
+    }
+
+    fn invalid(message: impl ToString) -> Self {
+        Self::new(StatusCode::BAD_REQUEST, "invalid_request_error", message)
+    }
+
+    fn body(&self) -> serde_json::Value {
+        json!({"error": {"message": self.message, "type": self.kind}})
+    }
+}
+
+impl IntoResponse for Failure {
+    fn into_response(self) -> Response {
+        (self.status, Json(self.body())).into_response()
+    }
+}
+
+async fn read_body(body: Body) -> Result<Bytes, Failure> {
+    axum::body::to_bytes(body, MAX_BODY_BYTES).await.map_err(|_| {
+        let message = format!("the request's body broke off, or is larger than {} MiB", MAX_BODY_BYTES >> 20);
+        Failure::new(StatusCode::PAYLOAD_TOO_LARGE, "invalid_request_error", message)
+    })
+}
+
+async fn read_json<T: DeserializeOwned>(body: Body) -> Result<T, Failure> {
+    let bytes = read_body(body).await?;
+    let json = bytes.strip_prefix("\u{feff}".as_bytes()).unwrap_or(&bytes);
+    serde_json::from_slice(json).map_err(|error| Failure::invalid(format!("the request's body is not valid: {error}")))
+}

@@ -1,0 +1,109 @@
+//! One client's connection, over any transport that carries text frames.
+
+use std::pin::{Pin, pin};
+use std::sync::Arc;
+use std::time::Duration;
+
+use futures_util::stream::FuturesUnordered;
+use futures_util::{Sink, SinkExt, Stream, StreamExt};
+use openclaw_api::now_ms;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tokio::time::{Instant, interval_at, timeout};
+
+use super::RpcError;
+use super::handshake::Peer;
+use super::hub::{Frame, Outbox, response};
+use super::methods::{self, Request};
+use crate::Gateway;
+
+/// A WebSocket close code, and the reason.
+pub type Close = (u16, &'static str);
+
+pub const POLICY_VIOLATION: u16 = 1008;
+pub const TICK: Duration = Duration::from_secs(30);
+const NORMAL: Close = (1000, "");
+const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
+const MAX_HANDSHAKE_BYTES: usize = 64 << 10;
+const REQUESTS_AT_ONCE: usize = 1024;
+
+#[derive(Deserialize)]
+struct RequestFrame {
+    id: Value,
+    method: String,
+    #[serde(default)]
+    params: Value,
+}
+
+pub async fn serve(
+    gateway: Arc<Gateway>,
+    incoming: impl Stream<Item = String>,
+    outgoing: impl Sink<String>,
+    trusted: bool,
+) -> Close {
+    let (mut incoming, mut outgoing) = (pin!(incoming), pin!(outgoing));
+    let challenge = json!({"nonce": uuid::Uuid::new_v4().to_string(), "ts": now_ms()});
+    let _ =
+        outgoing.send(json!({"type": "event", "event": "connect.challenge", "payload": challenge}).to_string()).await;
+    let first =
+        timeout(HANDSHAKE_TIME, incoming.next()).await.ok().flatten().filter(|text| text.len() <= MAX_HANDSHAKE_BYTES);
+    let Some(RequestFrame { id, method, params }) = first.and_then(|text| serde_json::from_str(&text).ok()) else {
+        return (POLICY_VIOLATION, "the first frame must be a `connect` request");
+    };
+    let peer = match Peer::admit(&gateway, &method, params, trusted) {
+        Ok(peer) => peer,
+        Err((error, close)) => {
+            let _ = outgoing.send(response(&id, Err(error))).await;
+            return close;
+        }
+    };
+
+    let (outbox, frames) = Outbox::new();
+    let _attending = peer.is_approver().then(|| gateway.agents.dispatcher().services().approvals.attend());
+    outbox.respond(&id, Ok(peer.hello(&gateway)));
+    gateway.hub.join(outbox.clone(), peer.topics());
+    let close = tokio::select! {
+        () = answer(&gateway, &peer, &outbox, incoming) => NORMAL,
+        () = send(&outbox, frames, outgoing) => NORMAL,
+        () = outbox.overflowed.cancelled() => (POLICY_VIOLATION, "the client reads too slowly"),
+    };
+    gateway.hub.leave(&outbox);
+    close
+}
+
+/// Requests start in the order that they came, and run side by side.
+async fn answer(gateway: &Gateway, peer: &Peer, outbox: &Outbox, mut incoming: Pin<&mut impl Stream<Item = String>>) {
+    let mut running = FuturesUnordered::new();
+    let mut ticks = interval_at(Instant::now() + TICK, TICK);
+    loop {
+        tokio::select! {
+            Some(()) = running.next() => {}
+            _ = ticks.tick() => outbox.push(Frame::Event("tick".into(), json!({"ts": now_ms()}).to_string().into())),
+            text = incoming.next(), if running.len() < REQUESTS_AT_ONCE => match text.map(|text| serde_json::from_str(&text)) {
+                Some(Ok(RequestFrame { id, method, params })) => {
+                    running.push(methods::answer(Request { gateway, peer, outbox, id }, method, params));
+                }
+                Some(Err(error)) => outbox.respond(&Value::Null, Err(RpcError::invalid(format!("invalid frame: {error}")))),
+                None => return,
+            },
+        }
+    }
+}
+
+async fn send(outbox: &Outbox, mut frames: mpsc::UnboundedReceiver<Frame>, mut outgoing: Pin<&mut impl Sink<String>>) {
+    let mut seq = 0;
+    while let Some(frame) = frames.recv().await {
+        outbox.taken(&frame);
+        let text = match frame {
+            Frame::Response(text) => text,
+            Frame::Event(name, payload) => {
+                seq += 1;
+                format!(r#"{{"type":"event","event":"{name}","payload":{payload},"seq":{seq}}}"#)
+            }
+        };
+        if outgoing.feed(text).await.is_err() || (frames.is_empty() && outgoing.flush().await.is_err()) {
+            return;
+        }
+    }
+}

@@ -1,0 +1,218 @@
+//! Turns and sessions.
+
+use std::path::PathBuf;
+use std::sync::{Arc, Once};
+use std::time::Duration;
+
+use openclaw_agent::{EventKind, Run, Turn, TurnError};
+use openclaw_api::{Content, now_ms};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Answer, Request};
+use crate::rpc::RpcError;
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Message {
+    message: String,
+    session_key: Option<String>,
+    agent_id: Option<String>,
+    idempotency_key: Option<String>,
+    #[serde(default)]
+    attachments: Vec<Attachment>,
+    model: Option<String>,
+    extra_system_prompt: Option<String>,
+    /// In seconds, as `agent` gives it.
+    timeout: Option<u32>,
+    timeout_ms: Option<u32>,
+    #[serde(default)]
+    deliver: bool,
+    /// A folder to work in, in place of the agent's own.
+    workspace: Option<PathBuf>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Attachment {
+    mime_type: String,
+    /// Base64.
+    content: String,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Wait {
+    run_id: String,
+    timeout_ms: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct History {
+    session_key: Option<String>,
+    agent_id: Option<String>,
+    limit: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct Target {
+    #[serde(alias = "key")]
+    session_key: String,
+    agent_id: Option<String>,
+    run_id: Option<String>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase", deny_unknown_fields)]
+pub struct List {
+    agent_id: Option<String>,
+    limit: Option<u32>,
+    #[serde(default)]
+    offset: u32,
+}
+
+impl From<TurnError> for RpcError {
+    fn from(error: TurnError) -> Self {
+        if let TurnError::BadRequest(_) = error { Self::invalid(error) } else { Self::unavailable(error) }
+    }
+}
+
+impl Request<'_> {
+    pub async fn send(&self, params: Message) -> Result<Option<Value>, RpcError> {
+        let repeated = params.idempotency_key.as_ref().and_then(|key| self.gateway.agents.run(key));
+        let acknowledge = move |run: &Run| {
+            let status = repeated
+                .as_ref()
+                .map_or("started", |run| run.ending().map_or("in_flight", |(_, result)| status(result)));
+            json!({"runId": run.id, "status": status})
+        };
+        self.start(params, acknowledge).await.map(|_| None)
+    }
+
+    /// Answers twice: once the message is stored, and again with the reply.
+    pub async fn agent(&self, params: Message) -> Answer {
+        let acknowledge = |run: &Run| {
+            let (key, agent) = (run.session.as_str(), run.session.agent());
+            json!({"runId": run.id, "sessionKey": key, "agentId": agent, "status": "accepted", "acceptedAt": run.accepted_at})
+        };
+        let run = self.start(params, acknowledge).await?;
+        let outcome = run.wait().await.clone()?;
+        let (provider, model) = (outcome.model.provider, outcome.model.model);
+        let about =
+            json!({"sessionId": outcome.session_id, "provider": provider, "model": model, "usage": outcome.usage});
+        let meta = json!({"durationMs": now_ms().saturating_sub(run.accepted_at), "agentMeta": about, "stopReason": outcome.stop_reason});
+        let result = json!({"payloads": [{"text": outcome.text, "mediaUrl": null}], "meta": meta});
+        Ok(json!({"runId": run.id, "status": "ok", "summary": "completed", "result": result}))
+    }
+
+    /// The acknowledgement goes out once the message is on disk, and before the run's first event.
+    async fn start(
+        &self,
+        params: Message,
+        acknowledge: impl Fn(&Run) -> Value + Send + Sync + 'static,
+    ) -> Result<Arc<Run>, RpcError> {
+        let (outbox, id, once) = (self.outbox.clone(), self.id.clone(), Once::new());
+        let acknowledge = Arc::new(move |run: &Run| once.call_once(|| outbox.respond(&id, Ok(acknowledge(run)))));
+        let (mut turn, on_start) = (self.turn(params)?, acknowledge.clone());
+        turn.listener = Some(Box::new(move |event| {
+            if let EventKind::Started = event.kind {
+                on_start(event.run);
+            }
+        }));
+        let run = self.gateway.agents.start(turn)?;
+        run.stored().await?;
+        acknowledge(&run);
+        Ok(run)
+    }
+
+    fn turn(&self, params: Message) -> Result<Turn, RpcError> {
+        let dispatcher = self.gateway.agents.dispatcher();
+        if params.deliver {
+            return Err(RpcError::invalid("`deliver` needs a chat channel, and none is running"));
+        }
+        let mut message = Vec::from_iter((!params.message.trim().is_empty()).then(|| Content::text(params.message)));
+        for Attachment { mime_type, content } in params.attachments {
+            if !mime_type.starts_with("image/") {
+                return Err(RpcError::invalid(format!("only images can be attached, not {mime_type}")));
+            }
+            message.push(Content::Image { data: content, mime_type });
+        }
+        if message.is_empty() {
+            return Err(RpcError::invalid("the message is empty"));
+        }
+        let id = params.idempotency_key.unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
+        let timeout_ms = params.timeout_ms.map(u64::from).or(params.timeout.map(|seconds| u64::from(seconds) * 1000));
+        let workspace = params.workspace.map(|folder| dispatcher.config().check_folder(&folder));
+        Ok(Turn {
+            model: params.model.map(|name| dispatcher.parse_model(&name)).transpose()?,
+            extra_system_prompt: params.extra_system_prompt,
+            timeout: timeout_ms.filter(|ms| *ms > 0).map(Duration::from_millis),
+            workspace: workspace.transpose().map_err(RpcError::invalid)?,
+            ..Turn::new(id, self.session(params.agent_id.as_deref(), params.session_key.as_deref())?, message)
+        })
+    }
+
+    pub async fn wait(&self, Wait { run_id, timeout_ms }: Wait) -> Answer {
+        let run = self
+            .gateway
+            .agents
+            .run(&run_id)
+            .ok_or_else(|| RpcError::invalid(format!("no recent run is called {run_id}")))?;
+        let _ = tokio::time::timeout(Duration::from_millis(timeout_ms.unwrap_or(30_000).into()), run.wait()).await;
+        let Some((ended_at, result)) = run.ending() else { return Ok(json!({"runId": run_id, "status": "timeout"})) };
+        let (stop_reason, error) =
+            (result.as_ref().ok().map(|outcome| outcome.stop_reason), result.as_ref().err().map(ToString::to_string));
+        Ok(
+            json!({"runId": run_id, "status": status(result), "endedAt": ended_at, "stopReason": stop_reason, "error": error}),
+        )
+    }
+
+    pub async fn history(&self, History { session_key, agent_id, limit }: History) -> Answer {
+        let (key, limit) = (self.session(agent_id.as_deref(), session_key.as_deref())?, limit.unwrap_or(200));
+        let dispatcher = self.gateway.agents.dispatcher();
+        let history = dispatcher.services().store.history(key.as_str(), Some(limit.saturating_add(1))).await;
+        let (session, messages) = history.map_err(RpcError::unavailable)?;
+        let (older, shown) = messages.split_at(messages.len().saturating_sub(limit as usize));
+        let id = session.map(|session| session.session_id);
+        Ok(json!({"sessionKey": key.as_str(), "sessionId": id, "messages": shown, "hasMore": !older.is_empty()}))
+    }
+
+    pub async fn abort(&self, Target { session_key, agent_id, run_id }: Target) -> Answer {
+        let stopped =
+            self.gateway.agents.abort(&self.session(agent_id.as_deref(), Some(&session_key))?, run_id.as_deref()).await;
+        Ok(json!({"ok": true, "aborted": !stopped.is_empty(), "runIds": stopped}))
+    }
+
+    pub async fn reset(&self, Target { session_key, agent_id, .. }: Target) -> Answer {
+        let key = self.session(agent_id.as_deref(), Some(&session_key))?;
+        self.gateway.agents.reset(&key).await?;
+        Ok(json!({"ok": true, "key": key.as_str()}))
+    }
+
+    pub async fn sessions(&self, List { agent_id, limit, offset }: List) -> Answer {
+        let (dispatcher, limit) = (self.gateway.agents.dispatcher(), limit.unwrap_or(100));
+        let agent = agent_id.map(|id| self.session(Some(&id), None)).transpose()?;
+        let prefix = agent.map(|key| format!("agent:{}:", key.agent())).unwrap_or_default();
+        let (page, total) =
+            dispatcher.services().store.list(&prefix, limit, offset).await.map_err(RpcError::unavailable)?;
+        let rows = page.iter().map(|session| {
+            let mut row = json!(session);
+            row["kind"] = "direct".into();
+            row["agentId"] = session.key.split(':').nth(1).into();
+            row["totalTokens"] = (session.input_tokens + session.output_tokens).into();
+            row["hasActiveRun"] = self.gateway.agents.is_busy(&session.key).into();
+            row
+        });
+        let next = Some(offset.saturating_add(page.len() as u32)).filter(|next| *next < total);
+        Ok(json!({
+            "ts": now_ms(), "count": page.len(), "totalCount": total, "limitApplied": limit,
+            "nextOffset": next, "hasMore": next.is_some(), "sessions": Value::from_iter(rows),
+        }))
+    }
+}
+
+fn status<T>(result: &Result<T, TurnError>) -> &'static str {
+    if result.is_ok() { "ok" } else { "error" }
+}

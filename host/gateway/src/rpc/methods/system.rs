@@ -1,0 +1,59 @@
+//! How the gateway itself is doing.
+
+use openclaw_api::now_ms;
+use serde_json::{Value, json};
+
+use super::{Answer, Request};
+use crate::VERSION;
+use crate::rpc::RpcError;
+
+impl Request<'_> {
+    pub async fn health(&self) -> Answer {
+        let (started, dispatcher) = (std::time::Instant::now(), self.gateway.agents.dispatcher());
+        let config = dispatcher.config();
+        let sessions = self.recent_sessions().await?;
+        let agent = |id| json!({"agentId": id, "isDefault": id == config.default_agent()});
+        let loaded = dispatcher.extensions().iter().map(|plugin| plugin.manifest().id.as_str());
+        Ok(json!({
+            "ok": true,
+            "ts": now_ms(),
+            "plugins": {"loaded": Value::from_iter(loaded), "errors": self.unhealthy_plugins()},
+            "channels": {},
+            "channelOrder": [],
+            "channelLabels": {},
+            "defaultAgentId": config.default_agent(),
+            "agents": Value::from_iter(config.agent_ids().into_iter().map(agent)),
+            "sessions": sessions,
+            "durationMs": started.elapsed().as_millis() as u64,
+        }))
+    }
+
+    pub async fn status(&self) -> Answer {
+        let dispatcher = self.gateway.agents.dispatcher();
+        let model = dispatcher.check_model(dispatcher.config().default_agent());
+        Ok(json!({
+            "runtimeVersion": VERSION,
+            "pid": std::process::id(),
+            "uptimeMs": self.gateway.started.elapsed().as_millis() as u64,
+            "model": model.as_ref().ok().map(ToString::to_string),
+            "modelProblem": model.err().map(|error| error.to_string()),
+            "plugins": Value::from_iter(dispatcher.extensions().iter().map(|plugin| plugin.status())),
+            "degradedPlugins": self.unhealthy_plugins(),
+            "sessions": self.recent_sessions().await?,
+        }))
+    }
+
+    async fn recent_sessions(&self) -> Answer {
+        let dispatcher = self.gateway.agents.dispatcher();
+        let (recent, count) = dispatcher.services().store.list("", 5, 0).await.map_err(RpcError::unavailable)?;
+        Ok(json!({"count": count, "recent": recent}))
+    }
+
+    fn unhealthy_plugins(&self) -> Value {
+        let dispatcher = self.gateway.agents.dispatcher();
+        let statuses = dispatcher.extensions().iter().map(|plugin| plugin.status());
+        statuses
+            .filter_map(|status| Some(json!({"id": status["id"], "error": status["unhealthy"].as_str()?})))
+            .collect()
+    }
+}

@@ -1,0 +1,40 @@
+//! Keeps plugins' background services running while the gateway serves, and in step with reloads.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use openclaw_agent::Dispatcher;
+use parking_lot::Mutex;
+use tokio_util::task::AbortOnDropHandle;
+
+/// By plugin, and `None` unless the gateway is serving.
+#[derive(Default)]
+pub struct Supervisor(Mutex<Option<HashMap<String, AbortOnDropHandle<()>>>>);
+
+impl Supervisor {
+    pub fn start(&self, dispatcher: &Arc<Dispatcher>) {
+        *self.0.lock() = Some(HashMap::new());
+        self.update(dispatcher, &[]);
+    }
+
+    pub fn stop(&self) {
+        *self.0.lock() = None;
+    }
+
+    pub fn update(&self, dispatcher: &Arc<Dispatcher>, changed: &[String]) {
+        let Some(running) = &mut *self.0.lock() else { return };
+        running.retain(|id, _| dispatcher.extension(id).is_some() && !changed.contains(id));
+        for plugin in dispatcher.extensions().iter().filter(|plugin| !plugin.manifest().services.is_empty()) {
+            let (plugin, dispatcher) = (plugin.clone(), dispatcher.clone());
+            running.entry(plugin.manifest().id.clone()).or_insert_with_key(|id| {
+                let session = format!("plugin:{id}");
+                AbortOnDropHandle::new(tokio::spawn(async move {
+                    match dispatcher.background_context(&session) {
+                        Ok(call) => plugin.run_services(&call).await,
+                        Err(error) => tracing::warn!("[{}] cannot start its services: {error}", plugin.manifest().id),
+                    }
+                }))
+            });
+        }
+    }
+}

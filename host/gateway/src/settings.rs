@@ -1,0 +1,178 @@
+//! The `gateway` section, and the token.
+
+use std::io::ErrorKind;
+use std::net::{IpAddr, Ipv4Addr, SocketAddr};
+use std::path::PathBuf;
+
+use openclaw_api::Secret;
+use openclaw_config::{Config, ConfigError, Key, Schema, SecretInput, write_atomically};
+use schemars::JsonSchema;
+use serde::Deserialize;
+use subtle::ConstantTimeEq;
+
+const DEFAULT_PORT: u16 = 18789;
+
+pub fn describe(schema: &mut Schema) {
+    schema.add::<Section>(&["gateway"]);
+    schema.restrict(&["gateway.auth", "gateway.tools"]);
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+struct Section {
+    /// `remote` makes the CLI use the gateway at `remote.url`.
+    mode: Option<Mode>,
+    port: Option<u16>,
+    /// `loopback`, `lan`, or `custom` with `customBindHost`.
+    bind: Option<String>,
+    custom_bind_host: Option<IpAddr>,
+    auth: Auth,
+    remote: Remote,
+    control_ui: ControlUi,
+    http: Http,
+    tools: Tools,
+}
+
+#[derive(PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+enum Mode {
+    Local,
+    Remote,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Auth {
+    /// `token` or `password`. One of them is always required.
+    mode: Option<String>,
+    token: Option<SecretInput>,
+    password: Option<SecretInput>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Remote {
+    url: Option<String>,
+    token: Option<SecretInput>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+struct ControlUi {
+    /// Web origins that may call the gateway. Their names are also accepted as its `Host`.
+    allowed_origins: Vec<String>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Http {
+    endpoints: Endpoints,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+struct Endpoints {
+    chat_completions: Switch,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Switch {
+    enabled: Option<bool>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+struct Tools {
+    /// Tools that clients cannot call directly, whatever the agent may do.
+    deny: Vec<String>,
+}
+
+pub struct Settings {
+    pub address: SocketAddr,
+    /// The URL and token of another machine's gateway, if the CLI is to use that.
+    pub remote: Option<(String, Option<Secret>)>,
+    /// Settings that were not followed as written.
+    pub warnings: Vec<ConfigError>,
+    pub(crate) allowed_origins: Vec<String>,
+    pub(crate) chat_completions: bool,
+    pub(crate) denied_tools: Vec<String>,
+    token: Option<Secret>,
+    token_file: Option<PathBuf>,
+}
+
+impl Settings {
+    pub fn load(config: &Config) -> Result<Self, ConfigError> {
+        config.require_variables("gateway.tools")?;
+        let (section, mut warnings) = (config.section::<Section>("gateway")?, Vec::new());
+        if let Some(at) = section.tools.deny.iter().position(|name| name.contains(['*', ':'])) {
+            return Err(config
+                .error(Key::from("gateway.tools.deny").index(at), "must be one tool's name, not a group or pattern"));
+        }
+        let ip = match (section.bind.as_deref(), section.custom_bind_host) {
+            (None | Some("loopback" | "auto"), _) => Ipv4Addr::LOCALHOST.into(),
+            (Some("lan"), _) => Ipv4Addr::UNSPECIFIED.into(),
+            (Some("custom"), Some(ip)) => ip,
+            (Some(_), _) => {
+                warnings
+                    .push(config.error("gateway.bind", "is taken as loopback; use lan, or custom with customBindHost"));
+                Ipv4Addr::LOCALHOST.into()
+            }
+        };
+        let port = config.env().get("OPENCLAW_GATEWAY_PORT").and_then(|port| port.parse().ok()).or(section.port);
+
+        let Auth { mode, token, password } = section.auth;
+        if !matches!(mode.as_deref(), None | Some("token" | "password")) {
+            warnings.push(config.error("gateway.auth.mode", "is not followed: this gateway always requires its token"));
+        }
+        let (key, variable) =
+            if mode.as_deref().map_or(token.is_none() && password.is_some(), |mode| mode == "password") {
+                ("gateway.auth.password", "OPENCLAW_GATEWAY_PASSWORD")
+            } else {
+                ("gateway.auth.token", "OPENCLAW_GATEWAY_TOKEN")
+            };
+        let mut secret = |key| config.secret(key).map_err(|error| warnings.push(error)).ok().flatten();
+        let token = secret(key).or_else(|| config.env_secret(variable));
+        let remote = section.remote.url.filter(|_| section.mode == Some(Mode::Remote));
+        let remote = remote
+            .map(|url| (url, section.remote.token.and_then(|_| secret("gateway.remote.token")).or(token.clone())));
+
+        let token_file = token.is_none().then(|| config.paths().host().join("token"));
+        let made = token_file.as_ref().and_then(|file| std::fs::read_to_string(file).ok());
+        Ok(Self {
+            address: SocketAddr::new(ip, port.unwrap_or(DEFAULT_PORT)),
+            remote,
+            warnings,
+            allowed_origins: section.control_ui.allowed_origins,
+            chat_completions: section.http.endpoints.chat_completions.enabled != Some(false),
+            denied_tools: section.tools.deny,
+            token: token.or_else(|| config.remember_secret(&made?)),
+            token_file,
+        })
+    }
+
+    /// Makes a token, and keeps it, unless there is one. Only the holder of the [`Instance`](crate::Instance) may.
+    pub fn ensure_token(&mut self, config: &Config) -> std::io::Result<()> {
+        if let Some(file) = self.token_file.as_ref().filter(|_| self.token.is_none()) {
+            let mut random = [0; 24];
+            getrandom::fill(&mut random).map_err(|_| ErrorKind::Unsupported)?;
+            let token = hex::encode(random);
+            write_atomically(file, format!("{token}\n").as_bytes())?;
+            self.token = config.remember_secret(&token);
+        }
+        Ok(())
+    }
+
+    pub fn token(&self) -> Option<&Secret> {
+        self.token.as_ref()
+    }
+
+    /// Where the token is kept, unless the config or the environment gives it.
+    pub fn token_file(&self) -> Option<&PathBuf> {
+        self.token_file.as_ref()
+    }
+
+    pub(crate) fn accepts(&self, offered: &str) -> bool {
+        self.token.as_ref().is_some_and(|token| token.expose().as_bytes().ct_eq(offered.as_bytes()).into())
+    }
+}

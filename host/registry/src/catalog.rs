@@ -1,0 +1,188 @@
+//! Every plugin that can be found, with whether it loads, why, and what it is granted.
+
+use std::collections::BTreeMap;
+
+use openclaw_api::{Capability, Code, HookEvent, Manifest, PluginSetup};
+use openclaw_config::Config;
+use openclaw_policy::plugins::{Activation, Candidate, Grants, Origin, PluginPolicy};
+use openclaw_policy::tools::DeclaredTool;
+
+use crate::discover::{self, Found};
+use crate::{Bundled, Lock, LockError, Record, setup};
+
+pub struct Catalog {
+    pub policy: PluginPolicy,
+    pub lock: Lock,
+    /// One for each id, in order of id.
+    pub entries: Vec<Entry>,
+}
+
+pub struct Entry {
+    pub id: String,
+    pub origin: Origin,
+    pub location: String,
+    /// Whether the config wants it. It may still fail to load.
+    pub activation: Activation,
+    /// The error says why the file cannot be used.
+    pub plugin: Result<Loadable, String>,
+    /// Other copies with this id, each with its location and why it is not the one.
+    pub passed_over: Vec<(String, String)>,
+}
+
+pub struct Loadable {
+    pub candidate: Candidate,
+    pub grants: Grants,
+    /// The error says why it is off, or what is wrong with its config.
+    pub setup: Result<PluginSetup, String>,
+    /// What it will lack when it runs, and how to mend that.
+    pub warnings: Vec<String>,
+}
+
+impl Catalog {
+    /// Changes nothing. See [`Self::record_pins`].
+    pub fn load(config: &Config, policy: PluginPolicy, bundled: &[Bundled]) -> Result<Self, LockError> {
+        let lock = Lock::read(config.paths())?;
+        let mut by_id = BTreeMap::<String, Vec<Found>>::new();
+        for found in discover::all(config, &policy, &lock, bundled) {
+            by_id.entry(found.id.clone()).or_default().push(found);
+        }
+        let mut catalog = Self { policy, lock, entries: Vec::new() };
+        catalog.entries = by_id.into_values().map(|copies| catalog.choose(config, copies)).collect();
+        Ok(catalog)
+    }
+
+    pub fn get(&self, id: &str) -> Option<&Entry> {
+        self.entries.iter().find(|entry| entry.id.eq_ignore_ascii_case(id.trim()))
+    }
+
+    /// The plugins to load, the most trusted first, so that no other can take a name from them.
+    pub fn setups(&self) -> Vec<PluginSetup> {
+        let mut loadable: Vec<&Loadable> = self.entries.iter().filter_map(|entry| entry.plugin.as_ref().ok()).collect();
+        loadable.sort_by_key(|plugin| plugin.grants.trust);
+        loadable.into_iter().filter_map(|plugin| plugin.setup.clone().ok()).collect()
+    }
+
+    /// Every plugin's tools, whether or not it loads.
+    pub fn declared_tools(&self) -> Vec<DeclaredTool> {
+        let plugins = self.entries.iter().filter_map(|entry| entry.plugin.as_ref().ok());
+        let tools = plugins.flat_map(|Loadable { candidate: Candidate { manifest, .. }, grants, .. }| {
+            manifest.tools.iter().map(|tool| DeclaredTool {
+                name: tool.name.clone(),
+                plugin: manifest.id.clone(),
+                optional: tool.optional || grants.optional_tools.contains(&tool.name),
+            })
+        });
+        tools.collect()
+    }
+
+    /// Guards that the operator accepted and has not turned off, and that will not run: each plugin, event and cause.
+    pub fn broken_guards(&self, config: &Config) -> Vec<(String, HookEvent, String)> {
+        let mut broken = Vec::new();
+        for (id, Record { pin, .. }) in &self.lock.plugins {
+            let mut guards = pin
+                .granted
+                .iter()
+                .filter_map(
+                    |grant| if let Capability::Hook(event) = grant { event.guards().then_some(*event) } else { None },
+                )
+                .peekable();
+            if guards.peek().is_none() {
+                continue;
+            }
+            let problem = match self.get(id) {
+                None if self.activation_by_id(config, id, Origin::Global).enabled => {
+                    format!("{} is gone", pin.location)
+                }
+                Some(entry) if entry.activation.enabled => match (&entry.plugin, entry.problem()) {
+                    (_, Some(problem)) => format!("it cannot load: {problem}"),
+                    (Ok(plugin), None) if !pin.covers(&plugin.candidate) => {
+                        format!(
+                            "{} is not the code that you accepted; see `openclaw plugins inspect {id}`",
+                            entry.location
+                        )
+                    }
+                    _ => continue,
+                },
+                _ => continue,
+            };
+            broken.extend(guards.map(|event| (id.clone(), event, problem.clone())));
+        }
+        broken
+    }
+
+    /// Pins what `plugins.allow` has newly granted. Call it before any plugin runs.
+    pub fn record_pins(&self, config: &Config) -> Result<(), LockError> {
+        let running = self
+            .entries
+            .iter()
+            .filter_map(|entry| Some((&entry.id, entry.plugin.as_ref().ok().filter(|it| it.setup.is_ok())?)));
+        let new: Vec<_> =
+            running.filter_map(|(id, plugin)| Some((id.clone(), plugin.grants.new_pin.clone()?))).collect();
+        if new.is_empty() {
+            return Ok(());
+        }
+        Lock::update(config.paths(), |lock| {
+            new.into_iter().for_each(|(id, pin)| _ = lock.plugins.entry(id).or_insert(Record { pin, installed: None }));
+            Ok(())
+        })
+    }
+
+    /// The first copy that would load wins. One that is off or unreadable hides nothing.
+    fn choose(&self, config: &Config, copies: Vec<Found>) -> Entry {
+        let activate = |found: Found| match &found.plugin {
+            Ok((candidate, _)) => (self.policy.activation(config, &candidate.manifest, found.origin), found),
+            Err(_) => (self.activation_by_id(config, &found.id, found.origin), found),
+        };
+        let mut copies: Vec<(Activation, Found)> = copies.into_iter().map(activate).collect();
+        let readable = copies.iter().position(|(_, found)| found.plugin.is_ok());
+        let at = copies
+            .iter()
+            .position(|(activation, found)| activation.enabled && found.plugin.is_ok())
+            .or(readable)
+            .unwrap_or(0);
+        let shadows = at + 1 < copies.len();
+        let (activation, Found { id, origin, location, plugin }) = copies.remove(at);
+        let passed_over = copies.into_iter().map(|(activation, found)| {
+            let reason = if activation.enabled { format!("hidden by {location}") } else { activation.reason };
+            (found.location, found.plugin.err().unwrap_or(reason))
+        });
+        let passed_over = passed_over.collect();
+        let plugin =
+            plugin.map(|(candidate, code)| self.prepare(config, Candidate { shadows, ..candidate }, code, &activation));
+        Entry { id, origin, location, activation, plugin, passed_over }
+    }
+
+    fn prepare(&self, config: &Config, candidate: Candidate, code: Code, activation: &Activation) -> Loadable {
+        let grants =
+            self.policy.grants(&candidate, self.lock.plugins.get(&candidate.manifest.id).map(|record| &record.pin));
+        let mut warnings = Vec::new();
+        let setup = match activation.enabled {
+            true => setup::build(config, &self.policy, &candidate, code, &grants, &mut warnings),
+            false => Err(activation.reason.clone()),
+        };
+        Loadable { candidate, grants, setup, warnings }
+    }
+
+    fn activation_by_id(&self, config: &Config, id: &str, origin: Origin) -> Activation {
+        self.policy.activation(config, &Manifest { id: id.into(), ..Manifest::default() }, origin)
+    }
+}
+
+impl Entry {
+    pub fn is_enabled(&self) -> bool {
+        self.plugin.as_ref().is_ok_and(|plugin| plugin.setup.is_ok())
+    }
+
+    /// Why it cannot load, as opposed to why it is switched off.
+    pub fn problem(&self) -> Option<&str> {
+        match &self.plugin {
+            Err(problem) => Some(problem),
+            Ok(plugin) => plugin.setup.as_ref().err().filter(|_| self.activation.enabled).map(String::as_str),
+        }
+    }
+
+    /// Why it is on, or why not.
+    pub fn reason(&self) -> &str {
+        self.problem().unwrap_or(&self.activation.reason)
+    }
+}

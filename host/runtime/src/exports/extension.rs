@@ -1,0 +1,144 @@
+//! A plugin's HTTP routes, gateway methods, CLI subcommands and background services.
+
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use bytes::Bytes;
+use http::{Request, Response};
+use http_body_util::{BodyExt, Full, Limited};
+use openclaw_api::{Call, Capability, CommandOutput, Extension, Manifest, RouteSpec, ToolError};
+use serde_json::{Value, json};
+use tokio::sync::oneshot;
+use tokio::task::JoinSet;
+use wasmtime_wasi_http::WasiHttpView;
+use wasmtime_wasi_http::p2::bindings::http::types::{ErrorCode, Scheme};
+use wasmtime_wasi_http::p2::body::HyperOutgoingBody;
+
+use crate::bindings::guest::cli::Output;
+use crate::bindings::host::types::Error;
+use crate::health::backoff;
+use crate::instance::{MAX_TRANSFER_BYTES, Terms, Trace};
+use crate::plugin::{Guest, Plugin};
+
+/// A service that ran this long before it failed starts its backoff afresh.
+const STEADY: Duration = Duration::from_secs(60);
+
+#[async_trait]
+impl Extension for Plugin {
+    fn manifest(&self) -> &Manifest {
+        &self.setup().manifest
+    }
+
+    fn route(&self, path: &str) -> Result<&RouteSpec, ToolError> {
+        let serves = |route: &&RouteSpec| {
+            path.strip_prefix(route.path.trim_end_matches('/'))
+                .is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+        };
+        let route = self.manifest().routes.iter().filter(serves).max_by_key(|route| route.path.len());
+        let route = route.ok_or_else(|| ToolError::NotFound(format!("plugin {} has no such route", self.id())))?;
+        match route.capability() {
+            grant if self.has(&grant) => Ok(route),
+            grant => Err(ToolError::Denied(self.refuse(&Trace::default(), grant, &route.path))),
+        }
+    }
+
+    async fn serve(&self, call: &Call, request: Request<Bytes>) -> Result<Response<Bytes>, ToolError> {
+        let route = self.route(request.uri().path())?;
+        let serve = |Guest { mut store, instance, exports }| async move {
+            let (reply, replied) = oneshot::channel();
+            let request = store.data_mut().http().new_incoming_request(Scheme::Http, request.map(Full::new))?;
+            let reply = store.data_mut().http().new_response_outparam(reply)?;
+            let routes = exports.routes.get()?.load(&mut store, &instance)?;
+            // The store goes when the handler returns, which ends a response that the guest left unfinished.
+            let handle =
+                async move { routes.wasi_http_incoming_handler().call_handle(&mut store, request, reply).await };
+            let (handled, response) = tokio::join!(handle, collect(replied));
+            // A guest that is cut off for too large a response traps on that, which says less than the cause.
+            if matches!(response, Err(Error::Denied(_))) { Ok(response) } else { handled.map(|()| response) }
+        };
+        self.enter(call, &format!("route {}", route.path), Some(&route.capability()), serve).await
+    }
+
+    async fn call_method(&self, call: &Call, name: &str, params: &Value) -> Result<Value, ToolError> {
+        let (entry, name, params) = (format!("method {name}"), name.to_owned(), params.to_string());
+        let answer = self.enter(call, &entry, None, |Guest { mut store, instance, exports }| async move {
+            exports.methods.get()?.load(&mut store, &instance)?.call_call(&mut store, &name, &params).await
+        });
+        self.parse_answer(&answer.await?)
+    }
+
+    async fn run_command(&self, call: &Call, name: &str, args: &[String]) -> Result<CommandOutput, ToolError> {
+        let (entry, name, args) = (format!("command {name}"), name.to_owned(), args.to_vec());
+        let output = self.enter(call, &entry, None, |Guest { mut store, instance, exports }| async move {
+            exports.cli.get()?.load(&mut store, &instance)?.call_run(&mut store, &name, &args).await
+        });
+        output.await.map(|Output { stdout, stderr, exit_code }| CommandOutput { stdout, stderr, exit_code })
+    }
+
+    async fn run_services(&self, call: &Call) {
+        let supervised = self.services().map(|name| self.clone().supervise(call.clone(), name.clone()));
+        supervised.collect::<JoinSet<()>>().join_all().await;
+    }
+
+    fn status(&self) -> Value {
+        let manifest = self.manifest();
+        let routes = manifest.routes.iter().filter(|route| self.has(&route.capability()));
+        json!({
+            "id": manifest.id,
+            "version": manifest.version,
+            "digest": self.setup().digest,
+            "compiled": self.is_loaded(),
+            "unhealthy": self.health_problem(),
+            "tools": Value::from_iter(manifest.tools.iter().map(|tool| tool.name.as_str())),
+            "providers": Value::from_iter(self.providers().map(|provider| provider.spec().api.clone())),
+            "hooks": Value::from_iter(self.hooks().map(|hook| hook.spec().event.to_string())),
+            "routes": Value::from_iter(routes.map(|route| format!("/plugins/{}{}", manifest.id, route.path))),
+            "methods": Value::from_iter(manifest.methods.iter().map(|name| format!("{}.{name}", manifest.id))),
+            "commands": Value::from_iter(manifest.cli.iter().map(|command| command.name.as_str())),
+            "services": Value::from_iter(self.services().map(String::as_str)),
+        })
+    }
+}
+
+impl Plugin {
+    fn services(&self) -> impl Iterator<Item = &String> {
+        self.manifest().services.iter().filter(|name| self.has(&Capability::Service(name.to_string())))
+    }
+
+    async fn supervise(self, call: Call, name: String) {
+        let (entry, grant, mut failures) = (format!("service {name}"), Capability::Service(name.clone()), 0);
+        loop {
+            let (started, name) = (Instant::now(), name.clone());
+            self.audit(openclaw_api::AuditKind::Use, &entry, |record| record.under(&grant));
+            let terms = Terms { uncounted: true, cpu_budget: Some(self.setup().limits.timeout()), ..Terms::default() };
+            let ended = self.ask(&call, terms, |Guest { mut store, instance, exports }| async move {
+                exports.services.get()?.load(&mut store, &instance)?.call_run(&mut store, &name).await
+            });
+            let Err(error) = ended.await else { return };
+            failures = if started.elapsed() > STEADY { 0 } else { failures };
+            let (pause, reason) = (backoff(failures), error.to_string());
+            let reason = openclaw_api::text::one_line(&reason[..reason.floor_char_boundary(1000)]);
+            tracing::warn!("[{}] {entry} failed, and restarts in {pause:?}: {reason}", self.id());
+            self.audit_entry::<()>(&entry, Some(&grant), Instant::now(), &Err(error));
+            tokio::time::sleep(pause).await;
+            failures += 1;
+        }
+    }
+}
+
+async fn collect(
+    replied: oneshot::Receiver<Result<Response<HyperOutgoingBody>, ErrorCode>>,
+) -> Result<Response<Bytes>, Error> {
+    let response = replied.await.map_err(|_| Error::Failed("the route gave no response".into()))?;
+    let (parts, body) = response.map(Response::into_parts).map_err(|code| match code {
+        ErrorCode::InternalError(Some(message)) => Error::Failed(message),
+        code => Error::Failed(code.to_string()),
+    })?;
+    match Limited::new(body, MAX_TRANSFER_BYTES).collect().await {
+        Ok(body) => Ok(Response::from_parts(parts, body.to_bytes())),
+        Err(error) if error.is::<http_body_util::LengthLimitError>() => {
+            Err(Error::Denied(format!("the route's response is larger than {} MiB", MAX_TRANSFER_BYTES >> 20)))
+        }
+        Err(error) => Err(Error::Failed(format!("the route's response broke off: {error}"))),
+    }
+}

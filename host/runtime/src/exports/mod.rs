@@ -1,0 +1,136 @@
+//! The ways into a guest, each adapted to the trait that the rest of the host knows it by.
+
+mod extension;
+mod hook;
+mod provider;
+mod tool;
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use openclaw_api::{AuditKind, Call, Capability, Manifest, ToolError};
+use wasmtime::component::{Component, InstancePre};
+use wasmtime::error::Context;
+use wasmtime_wasi_http::p2::bindings::ProxyIndices;
+
+pub use self::hook::BrokenGuard;
+use crate::bindings::guest;
+use crate::bindings::host::types::Error;
+use crate::engine::{Engine, slots_for};
+use crate::instance::{State, Terms, Trace};
+use crate::plugin::{Guest, Plugin};
+
+/// A linked component, and where each of its optional exports is.
+pub struct Exports {
+    pub linked: InstancePre<State>,
+    pub slots: u32,
+    tools: Export<guest::tools::GuestIndices>,
+    schemas: Export<guest::tool_schemas::GuestIndices>,
+    provider: Export<guest::provider::GuestIndices>,
+    hooks: Export<guest::hooks::GuestIndices>,
+    routes: Export<ProxyIndices>,
+    methods: Export<guest::methods::GuestIndices>,
+    cli: Export<guest::cli::GuestIndices>,
+    services: Export<guest::services::GuestIndices>,
+}
+
+/// An export, or why the component does not have it.
+struct Export<T>(Result<T, String>);
+
+impl<T> Export<T> {
+    fn probed(found: wasmtime::Result<T>) -> Self {
+        Self(found.map_err(|error| format!("{error:#}")))
+    }
+
+    /// Like `probed`, but the export must be there if the manifest lists anything for it.
+    fn listed<S>(list: &[S], found: wasmtime::Result<T>) -> wasmtime::Result<Self> {
+        match found {
+            Err(error) if !list.is_empty() => Err(error.context("its manifest disagrees with its exports")),
+            found => Ok(Self::probed(found)),
+        }
+    }
+
+    fn get(&self) -> wasmtime::Result<&T> {
+        self.0.as_ref().map_err(|error| wasmtime::format_err!("{error}"))
+    }
+}
+
+impl Exports {
+    pub fn probe(engine: &Engine, component: &Component, manifest: &Manifest) -> wasmtime::Result<Self> {
+        let linked = engine.linker.instantiate_pre(component).context("it imports something that this host lacks")?;
+        Ok(Self {
+            slots: slots_for(component),
+            tools: Export::listed(&manifest.tools, guest::tools::GuestIndices::new(&linked))?,
+            schemas: Export::probed(guest::tool_schemas::GuestIndices::new(&linked)),
+            provider: Export::listed(&manifest.providers, guest::provider::GuestIndices::new(&linked))?,
+            hooks: Export::listed(&manifest.hooks, guest::hooks::GuestIndices::new(&linked))?,
+            routes: Export::listed(&manifest.routes, ProxyIndices::new(&linked))?,
+            methods: Export::listed(&manifest.methods, guest::methods::GuestIndices::new(&linked))?,
+            cli: Export::listed(&manifest.cli, guest::cli::GuestIndices::new(&linked))?,
+            services: Export::listed(&manifest.services, guest::services::GuestIndices::new(&linked))?,
+            linked,
+        })
+    }
+}
+
+impl Plugin {
+    /// Runs an export that answers with the shared `error` type, and gives either kind of failure one form.
+    async fn ask<T, F>(
+        &self,
+        call: &Call,
+        terms: Terms,
+        work: impl FnOnce(Guest) -> F + Send + 'static,
+    ) -> Result<T, ToolError>
+    where
+        T: Send + 'static,
+        F: Future<Output = wasmtime::Result<Result<T, Error>>> + Send,
+    {
+        let trace = Arc::<Trace>::default();
+        let error = match self.run(call, &trace, terms, work).await {
+            Ok(Ok(value)) => return Ok(value),
+            Ok(Err(Error::Denied(message))) => ToolError::Denied(message),
+            Ok(Err(Error::Invalid(message))) => ToolError::InvalidArguments(message),
+            Ok(Err(Error::Failed(message))) => ToolError::Failed(message),
+            Err(fault) => fault.explain(self.id()),
+        };
+        // A guest may pass on a refusal in words of its own, or crash on it. The user still needs the command.
+        let refusal = trace.notes.lock().refused.as_ref().map(|needs| needs.refusal(self.id()));
+        Err(match (error.to_string(), refusal) {
+            (_, None) => error,
+            (message, Some(refusal)) if message.contains(&refusal) => ToolError::Denied(message),
+            (message, Some(refusal)) => ToolError::Denied(format!("{message}\n{refusal}")),
+        })
+    }
+
+    /// Like `ask`, for what the dispatcher does not time and audit itself.
+    async fn enter<T, F>(
+        &self,
+        call: &Call,
+        entry: &str,
+        grant: Option<&Capability>,
+        work: impl FnOnce(Guest) -> F + Send + 'static,
+    ) -> Result<T, ToolError>
+    where
+        T: Send + 'static,
+        F: Future<Output = wasmtime::Result<Result<T, Error>>> + Send,
+    {
+        let call = Call { deadline: call.deadline.child(Some(self.setup().limits.timeout())), ..call.clone() };
+        let started = Instant::now();
+        let result = self.ask(&call, Terms::default(), work).await;
+        self.audit_entry(entry, grant, started, &result);
+        result
+    }
+
+    fn audit_entry<T>(&self, entry: &str, grant: Option<&Capability>, started: Instant, result: &Result<T, ToolError>) {
+        self.audit(AuditKind::Entry, entry, |record| {
+            grant
+                .into_iter()
+                .fold(record.took(started.elapsed()).with_result(result), |record, grant| record.under(grant))
+        });
+    }
+
+    fn parse_answer(&self, json: &str) -> Result<serde_json::Value, ToolError> {
+        let invalid = |error| ToolError::Failed(format!("plugin {} answered with invalid JSON: {error}", self.id()));
+        serde_json::from_str(json).map_err(invalid)
+    }
+}

@@ -1,0 +1,97 @@
+//! A plugin's model providers. Each request gets a network scope of its own: one server, and that server's key.
+
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use openclaw_api::{
+    BoundSecret, Call, Capability, Endpoint, EndpointError, ModelRequest, ModelServer, Placement, Provider,
+    ProviderError, ProviderErrorKind, ProviderEvent, ProviderSpec, StopReason, ToolError,
+};
+use openclaw_net::Scope;
+use tokio::sync::mpsc;
+
+use crate::bindings::guest::provider::{self as wit, Failure};
+use crate::fault::Fault;
+use crate::imports::Sink;
+use crate::instance::Terms;
+use crate::plugin::{Guest, Plugin};
+
+struct PluginProvider {
+    plugin: Plugin,
+    spec: ProviderSpec,
+    grant: Capability,
+}
+
+impl Plugin {
+    /// Only those that were granted, each with only the presets whose keys were granted.
+    pub fn providers(&self) -> impl Iterator<Item = Arc<dyn Provider>> {
+        self.setup().manifest.providers.iter().filter_map(|asked| {
+            let (mut spec, grant) = (asked.clone(), Capability::Provider(asked.api.clone()));
+            spec.presets.retain(|preset| asked.preset_key(preset).is_some_and(|key| self.has(&key)));
+            self.has(&grant).then(|| Arc::new(PluginProvider { plugin: self.clone(), spec, grant }) as _)
+        })
+    }
+}
+
+impl PluginProvider {
+    fn scope(&self, server: &ModelServer) -> Result<Scope, EndpointError> {
+        let endpoint = Endpoint::origin(&server.base_url)?;
+        let key = server.key.iter().map(|key| (self.spec.key_placement.clone(), self.spec.prefix.as_str(), key));
+        let headers = server.headers.iter().map(|(name, value)| (Placement::Header(name.clone()), "", value));
+        let secrets = key.chain(headers).map(|(placement, prefix, value)| {
+            let secret =
+                BoundSecret { endpoint: endpoint.clone(), placement, prefix: prefix.into(), value: value.clone() };
+            (self.grant.clone(), secret)
+        });
+        let reach = if server.configured { Capability::PrivateNet } else { Capability::Net };
+        Ok(Scope::new(vec![reach(endpoint.clone())], secrets.collect(), Some(self.plugin.observer())))
+    }
+}
+
+#[async_trait]
+impl Provider for PluginProvider {
+    fn spec(&self) -> &ProviderSpec {
+        &self.spec
+    }
+
+    async fn stream(
+        &self,
+        call: &Call,
+        server: &ModelServer,
+        request: &ModelRequest<'_>,
+        events: mpsc::Sender<ProviderEvent>,
+    ) -> Result<StopReason, ProviderError> {
+        use ProviderErrorKind::{BrokenStream, Plugin, Status, TimedOut, Unreachable};
+
+        let started = Instant::now();
+        let scope = self.scope(server).map_err(|error| ProviderError::new(Unreachable, error.to_string()))?;
+        let terms = Terms { scope: Some(Arc::new(scope)), uncounted: true, idle_deadline: true, cpu_budget: None };
+        let call = Call { deadline: call.deadline.child(Some(server.idle_timeout)), ..call.clone() };
+        let sink = Sink::new(events, call.deadline.clone());
+        let body = serde_json::to_string(request).expect("a request is always JSON");
+        let request = wit::Request { api: self.spec.api.clone(), base_url: server.base_url.to_string(), body };
+
+        let complete = |Guest { mut store, instance, exports }| async move {
+            let sink = store.data_mut().table.push(sink)?;
+            exports.provider.get()?.load(&mut store, &instance)?.call_complete(&mut store, &request, sink).await
+        };
+        let result = match self.plugin.run(&call, &Arc::default(), terms, complete).await {
+            Ok(Ok(wit::StopReason::Stop)) => Ok(StopReason::Stop),
+            Ok(Ok(wit::StopReason::Length)) => Ok(StopReason::Length),
+            Ok(Ok(wit::StopReason::ToolUse)) => Ok(StopReason::ToolUse),
+            Ok(Ok(wit::StopReason::Filtered)) => Ok(StopReason::Filtered),
+            Ok(Err(Failure::Rejected(wit::Rejection { status, message, retry_after_ms }))) => {
+                let retry_after = retry_after_ms.map(|ms| Duration::from_millis(ms.into()));
+                Err(ProviderError { kind: Status(status), message, retry_after })
+            }
+            Ok(Err(Failure::Unreachable(message))) => Err(ProviderError::new(Unreachable, message)),
+            Ok(Err(Failure::BrokenStream(message))) => Err(ProviderError::new(BrokenStream, message)),
+            Err(Fault::TimedOut(limit)) => Err(ProviderError::new(TimedOut, format!("it said nothing for {limit:?}"))),
+            Err(fault) => Err(ProviderError::new(Plugin, fault.explain(self.plugin.id()).to_string())),
+        };
+        let outcome = result.as_ref().map_err(|error| ToolError::Failed(error.to_string()));
+        self.plugin.audit_entry(&format!("provider {}", self.spec.api), Some(&self.grant), started, &outcome);
+        result
+    }
+}

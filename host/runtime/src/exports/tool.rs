@@ -1,0 +1,86 @@
+//! A plugin's tools.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use base64::Engine;
+use base64::engine::general_purpose::STANDARD;
+use openclaw_api::{Call, Content, Tool, ToolError, ToolOutput, ToolSpec};
+use serde_json::Value;
+
+use crate::bindings::host::types as wit;
+use crate::instance::Terms;
+use crate::plugin::{Guest, Plugin};
+
+const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+
+struct PluginTool {
+    plugin: Plugin,
+    index: usize,
+}
+
+impl Plugin {
+    pub fn tools(&self) -> impl Iterator<Item = Arc<dyn Tool>> {
+        (0..self.setup().manifest.tools.len()).map(|index| Arc::new(PluginTool { plugin: self.clone(), index }) as _)
+    }
+
+    /// The tools that the code itself says it has, if it is code that can say.
+    pub async fn describe_tools(&self, call: &Call) -> Result<Option<Value>, ToolError> {
+        let described = self.enter(call, "describe", None, |Guest { mut store, instance, exports }| async move {
+            let Ok(schemas) = exports.schemas.get() else { return Ok(Ok(None)) };
+            Ok(Ok(Some(schemas.load(&mut store, &instance)?.call_describe(&mut store).await?)))
+        });
+        described.await?.map(|json| self.parse_answer(&json)).transpose()
+    }
+}
+
+#[async_trait]
+impl Tool for PluginTool {
+    fn spec(&self) -> &ToolSpec {
+        &self.plugin.setup().manifest.tools[self.index]
+    }
+
+    fn plugin(&self) -> Option<&str> {
+        Some(self.plugin.id())
+    }
+
+    fn timeout(&self) -> Option<Duration> {
+        Some(self.plugin.setup().limits.timeout())
+    }
+
+    async fn call(&self, call: &Call, args: Value) -> Result<ToolOutput, ToolError> {
+        let (name, args) = (self.spec().name.clone(), serde_json::to_string(&args).expect("a Value is always JSON"));
+        let output = self.plugin.ask(call, Terms::default(), |Guest { mut store, instance, exports }| async move {
+            exports.tools.get()?.load(&mut store, &instance)?.call_call(&mut store, &name, &args).await
+        });
+        let wit::ToolOutput { content, details } = output.await?;
+        let details = details.map(|json| self.plugin.parse_answer(&json)).transpose()?;
+        Ok(ToolOutput { content: content.into_iter().map(from_guest).collect::<Result<_, _>>()?, details })
+    }
+}
+
+/// Any other type would stay in the session's history, and make the model's server refuse every later turn.
+fn from_guest(content: wit::Content) -> Result<Content, ToolError> {
+    match content {
+        wit::Content::Text(text) => Ok(Content::Text { text }),
+        wit::Content::Media(wit::Media { mime_type, data }) if IMAGE_TYPES.contains(&mime_type.as_str()) => {
+            Ok(Content::Image { data: STANDARD.encode(data), mime_type })
+        }
+        wit::Content::Media(_) => {
+            Err(ToolError::Failed(format!("a tool's media must be {}", IMAGE_TYPES.join(" or "))))
+        }
+    }
+}
+
+impl From<ToolOutput> for wit::ToolOutput {
+    fn from(output: ToolOutput) -> Self {
+        let content = output.content.into_iter().filter_map(|content| match content {
+            Content::Text { text } => Some(wit::Content::Text(text)),
+            Content::Image { data, mime_type } => {
+                Some(wit::Content::Media(wit::Media { mime_type, data: STANDARD.decode(data).ok()? }))
+            }
+        });
+        Self { content: content.collect(), details: output.details.map(|details| details.to_string()) }
+    }
+}

@@ -1,0 +1,171 @@
+//! Imports that lead back into the agent: config, the caller, other tools, models, and a provider's sink.
+
+use openclaw_api::{AuditKind, Capability, Deadline, ProviderEvent, ToolCall, ToolError, Usage};
+use openclaw_policy::tools::canonical_name;
+use serde::Deserialize;
+use serde_json::{Value, json};
+use tokio::sync::mpsc;
+use tokio_util::task::AbortOnDropHandle;
+use wasmtime::component::Resource;
+use wasmtime::ensure;
+
+use super::Answer;
+use crate::bindings::host::model_stream::{self, Event};
+use crate::bindings::host::types::{Error, ToolOutput};
+use crate::bindings::host::{caller, config, dispatch, inbox, models, transcript};
+use crate::instance::State;
+
+/// Far more than any model writes. Each event counts for its text and a little more.
+const MAX_REPLY_BYTES: usize = 32 << 20;
+
+impl State {
+    /// Checks for a grant, or for a wider one, and records the use or the refusal.
+    pub(super) fn require(
+        &self,
+        grant: Capability,
+        fits: impl Fn(&Capability) -> bool,
+        target: &str,
+    ) -> Result<(), Error> {
+        let Some(held) = self.plugin.setup().grants.iter().find(|held| fits(held)) else {
+            return Err(Error::Denied(self.plugin.refuse(&self.trace, grant, target)));
+        };
+        self.plugin.audit(AuditKind::Use, target, |record| record.under(held));
+        Ok(())
+    }
+
+    async fn at_home<T: Send + 'static>(
+        &mut self,
+        work: impl Future<Output = T> + Send + 'static,
+    ) -> wasmtime::Result<T> {
+        Ok(AbortOnDropHandle::new(self.home.spawn(work)).await?)
+    }
+}
+
+impl config::Host for State {
+    async fn get(&mut self) -> wasmtime::Result<String> {
+        Ok(self.plugin.setup().config.to_string())
+    }
+}
+
+impl caller::Host for State {
+    async fn get(&mut self) -> wasmtime::Result<String> {
+        let caller = &self.call.caller;
+        let described = json!({
+            "agentId": caller.agent,
+            "sessionKey": caller.session_key,
+            "runId": caller.run_id,
+            "channel": caller.channel,
+            "owner": caller.owner,
+        });
+        Ok(described.to_string())
+    }
+}
+
+impl dispatch::Host for State {
+    async fn call(&mut self, name: String, arguments: String) -> Answer<ToolOutput> {
+        let name = canonical_name(&name[..name.floor_char_boundary(128)]).into_owned();
+        let fits = |held: &Capability| matches!(held, Capability::Tool(it) if it == "*" || canonical_name(it) == name);
+        let args = self.require(Capability::Tool(name.clone()), fits, &name).and_then(|()| parse::<Value>(&arguments));
+        let (args, call) = match args {
+            Ok(args) => (args, self.call.clone()),
+            Err(error) => return Ok(Err(error)),
+        };
+        let output = self.at_home(async move { call.host.clone().call_tool(&call, &name, args).await }).await?;
+        Ok(output.map(Into::into).map_err(|error| match error {
+            ToolError::NotFound(message) | ToolError::Denied(message) => Error::Denied(message),
+            ToolError::InvalidArguments(message) => Error::Invalid(message),
+            ToolError::TimedOut(message) | ToolError::Failed(message) => Error::Failed(message),
+        }))
+    }
+}
+
+impl models::Host for State {
+    async fn complete(&mut self, request: String) -> Answer<String> {
+        #[derive(Deserialize)]
+        struct Question {
+            prompt: String,
+            system: Option<String>,
+        }
+        let granted = self.require(Capability::Models, |held| *held == Capability::Models, "models");
+        let (Question { prompt, system }, call) = match granted.and_then(|()| parse(&request)) {
+            Ok(question) => (question, self.call.clone()),
+            Err(error) => return Ok(Err(error)),
+        };
+        let ask = async move {
+            call.deadline.paused(call.host.clone().complete(&call, &system.unwrap_or_default(), &prompt)).await
+        };
+        Ok(self.at_home(ask).await?.map_err(Error::Failed).map(|reply| {
+            json!({"text": reply.text(), "provider": reply.provider, "model": reply.model, "usage": reply.usage})
+                .to_string()
+        }))
+    }
+}
+
+impl transcript::Host for State {
+    async fn read(&mut self) -> Answer<String> {
+        let granted = self.require(Capability::Transcripts, |held| *held == Capability::Transcripts, "transcript");
+        if let Err(refusal) = granted {
+            return Ok(Err(refusal));
+        }
+        Ok(self
+            .call
+            .host
+            .transcript(&self.call)
+            .await
+            .map(|messages| json!(messages).to_string())
+            .map_err(Error::Failed))
+    }
+}
+
+impl inbox::Host for State {
+    async fn deliver(&mut self, _: inbox::Incoming) -> Answer<()> {
+        Ok(Err(Error::Denied("only a channel's listener can deliver messages".into())))
+    }
+}
+
+fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T, Error> {
+    serde_json::from_str(json).map_err(|error| Error::Invalid(error.to_string()))
+}
+
+pub struct Sink {
+    events: mpsc::Sender<ProviderEvent>,
+    deadline: Deadline,
+    bytes: usize,
+}
+
+impl Sink {
+    pub fn new(events: mpsc::Sender<ProviderEvent>, deadline: Deadline) -> Self {
+        Self { events, deadline, bytes: 0 }
+    }
+}
+
+impl model_stream::Host for State {}
+
+impl model_stream::HostSink for State {
+    async fn push(&mut self, sink: Resource<Sink>, event: Event) -> wasmtime::Result<()> {
+        let sink = self.table.get_mut(&sink)?;
+        let (bytes, event) = match event {
+            Event::Text(text) => (text.len(), ProviderEvent::Text(text)),
+            Event::Thinking(text) => (text.len(), ProviderEvent::Thinking(text)),
+            Event::ThinkingSignature(text) => (text.len(), ProviderEvent::ThinkingSignature(text)),
+            Event::ToolCall(model_stream::ToolCall { id, name, arguments, signature }) => {
+                let bytes = id.len() + name.len() + arguments.len() + signature.as_ref().map_or(0, String::len);
+                let parsed = if arguments.trim().is_empty() { Ok(json!({})) } else { serde_json::from_str(&arguments) };
+                let arguments = parsed.unwrap_or(Value::String(arguments));
+                (bytes, ProviderEvent::ToolCall(ToolCall { id, name, arguments, signature }))
+            }
+            Event::Usage(model_stream::Usage { input, output, cache_read, cache_write }) => {
+                let [input, output, cache_read, cache_write] = [input, output, cache_read, cache_write].map(u64::from);
+                (0, ProviderEvent::Usage(Usage { input, output, cache_read, cache_write }))
+            }
+        };
+        sink.bytes += bytes + 32;
+        ensure!(sink.bytes <= MAX_REPLY_BYTES, "its reply is longer than {} MiB", MAX_REPLY_BYTES >> 20);
+        sink.deadline.renew();
+        Ok(sink.deadline.paused(sink.events.send(event)).await?)
+    }
+
+    async fn drop(&mut self, sink: Resource<Sink>) -> wasmtime::Result<()> {
+        Ok(self.table.delete(sink).map(drop)?)
+    }
+}

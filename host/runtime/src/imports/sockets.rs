@@ -1,0 +1,117 @@
+//! WebSocket and TCP connections, which the host holds for the guest.
+
+use std::time::Duration;
+
+use http::HeaderMap;
+use openclaw_api::Deadline;
+use openclaw_net::{Frame, Tcp, WebSocket};
+use wasmtime::component::Resource;
+
+use super::Answer;
+use super::network::Open;
+use crate::bindings::host::types::Error;
+use crate::bindings::host::websocket::Received;
+use crate::bindings::host::{tcp, websocket};
+use crate::instance::State;
+
+const MAX_READ_BYTES: u32 = 1 << 20;
+
+pub struct Socket {
+    socket: WebSocket,
+    _open: Open,
+}
+
+pub struct Connection {
+    stream: Tcp,
+    _open: Open,
+}
+
+impl State {
+    fn hand_over<T: Send + 'static>(&mut self, opened: Result<T, Error>) -> Answer<Resource<T>> {
+        match opened {
+            Ok(resource) => Ok(Ok(self.table.push(resource)?)),
+            Err(error) => Ok(Err(error)),
+        }
+    }
+}
+
+fn patience(timeout_ms: Option<u32>) -> Deadline {
+    timeout_ms.map(|ms| Deadline::after(Duration::from_millis(ms.into()))).unwrap_or_default()
+}
+
+impl websocket::Host for State {}
+
+impl websocket::HostSocket for State {
+    async fn connect(&mut self, url: String, headers: Vec<(String, String)>) -> Answer<Resource<Socket>> {
+        let network = &self.network;
+        let opened = async {
+            let mut map = HeaderMap::new();
+            for (name, value) in &headers {
+                let invalid = || Error::Invalid(format!("the header {name:?} cannot be sent"));
+                let (name, value) =
+                    name.parse::<http::HeaderName>().ok().zip(value.parse().ok()).ok_or_else(invalid)?;
+                map.try_append(name, value).map_err(|_| invalid())?;
+            }
+            let (_open, (egress, scope)) = (network.open("GET", &url)?, network.egress());
+            Ok(Socket {
+                socket: egress.websocket(scope, &url, map).await.map_err(|error| network.explain(error))?,
+                _open,
+            })
+        };
+        let opened = opened.await;
+        self.hand_over(opened)
+    }
+
+    async fn send(&mut self, this: Resource<Socket>, frame: websocket::Frame) -> Answer<()> {
+        let frame = match frame {
+            websocket::Frame::Text(text) => Frame::Text(text),
+            websocket::Frame::Binary(bytes) => Frame::Binary(bytes),
+        };
+        Ok(self.table.get_mut(&this)?.socket.send(frame).await.map_err(|error| self.network.explain(error)))
+    }
+
+    async fn receive(&mut self, this: Resource<Socket>, timeout_ms: Option<u32>) -> Answer<Received> {
+        Ok(match patience(timeout_ms).limit(self.table.get_mut(&this)?.socket.receive()).await {
+            Ok(Ok(Some(Frame::Text(text)))) => Ok(Received::Frame(websocket::Frame::Text(text))),
+            Ok(Ok(Some(Frame::Binary(bytes)))) => Ok(Received::Frame(websocket::Frame::Binary(bytes))),
+            Ok(Ok(None)) => Ok(Received::Closed),
+            Ok(Err(error)) => Err(self.network.explain(error)),
+            Err(_) => Ok(Received::TimedOut),
+        })
+    }
+
+    async fn drop(&mut self, this: Resource<Socket>) -> wasmtime::Result<()> {
+        let _ = patience(Some(1000)).limit(self.table.delete(this)?.socket.close()).await;
+        Ok(())
+    }
+}
+
+impl tcp::Host for State {}
+
+impl tcp::HostConnection for State {
+    async fn connect(&mut self, host: String, port: u16, tls: bool) -> Answer<Resource<Connection>> {
+        let network = &self.network;
+        let opened = async {
+            let (_open, (egress, scope)) = (network.open("", "")?, network.egress());
+            Ok(Connection {
+                stream: egress.tcp(scope, &host, port, tls).await.map_err(|error| network.explain(error))?,
+                _open,
+            })
+        };
+        let opened = opened.await;
+        self.hand_over(opened)
+    }
+
+    async fn write(&mut self, this: Resource<Connection>, bytes: Vec<u8>) -> Answer<()> {
+        Ok(self.table.get_mut(&this)?.stream.write(&bytes).await.map_err(|error| self.network.explain(error)))
+    }
+
+    async fn read(&mut self, this: Resource<Connection>, max: u32, timeout_ms: Option<u32>) -> Answer<Option<Vec<u8>>> {
+        let read = self.table.get_mut(&this)?.stream.read(max.min(MAX_READ_BYTES) as usize);
+        Ok(patience(timeout_ms).limit(read).await.ok().transpose().map_err(|error| self.network.explain(error)))
+    }
+
+    async fn drop(&mut self, this: Resource<Connection>) -> wasmtime::Result<()> {
+        Ok(self.table.delete(this).map(drop)?)
+    }
+}

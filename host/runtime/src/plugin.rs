@@ -1,0 +1,228 @@
+//! A loaded plugin, and the one path by which any of its code runs.
+
+use std::collections::BTreeSet;
+use std::sync::atomic::AtomicU64;
+use std::sync::atomic::Ordering::Relaxed;
+use std::sync::{Arc, OnceLock};
+use std::time::Duration;
+
+use openclaw_api::{AuditKind, AuditRecord, Call, Capability, Outcome, PluginSetup, TimedOut};
+use openclaw_net::{Egress, Observer, Scope};
+use parking_lot::Mutex;
+use tokio::sync::{OnceCell, Semaphore, watch};
+use wasmtime::Store;
+use wasmtime::component::Instance;
+
+use crate::exports::Exports;
+use crate::fault::Fault;
+use crate::health::Health;
+use crate::imports::{IdleDatabase, LogLimit};
+use crate::instance::{State, Terms, Trace};
+use crate::{Shared, compile};
+
+/// A call that times out after computing for this long was spinning, not waiting for a slow server.
+const SPINNING: Duration = Duration::from_millis(100);
+
+/// Clones are the same plugin.
+#[derive(Clone)]
+pub struct Plugin(Arc<Inner>);
+
+struct Inner {
+    shared: Arc<Shared>,
+    setup: PluginSetup,
+    egress: Egress,
+    scope: OnceLock<Arc<Scope>>,
+    calls: Arc<Semaphore>,
+    database: IdleDatabase,
+    code: Arc<Loaded>,
+    /// What the plugin of this id is granted now, which a reload can make less than `setup` says.
+    granted_now: watch::Sender<BTreeSet<Capability>>,
+}
+
+/// What lasts through a reload that leaves the code as it was.
+#[derive(Default)]
+struct Loaded {
+    exports: OnceCell<Arc<Exports>>,
+    health: Mutex<Health>,
+    log: Mutex<LogLimit>,
+    peak_memory: AtomicU64,
+}
+
+/// A fresh instance, ready for its one call.
+pub(crate) struct Guest {
+    pub store: Store<State>,
+    pub instance: Instance,
+    pub exports: Arc<Exports>,
+}
+
+impl Plugin {
+    pub(crate) fn new(shared: Arc<Shared>, setup: PluginSetup, egress: Egress, previous: Option<&Self>) -> Self {
+        let same_code = previous.filter(|previous| previous.setup().digest == setup.digest);
+        let code = same_code.map(|previous| previous.0.code.clone()).unwrap_or_default();
+        let granted_now = previous.map(|previous| previous.0.granted_now.clone()).unwrap_or_default();
+        granted_now.send_replace(setup.grants.clone());
+        let calls = Arc::new(Semaphore::new(setup.limits.concurrent_calls()));
+        let (scope, database) = Default::default();
+        Self(Arc::new(Inner { shared, setup, egress, scope, calls, database, code, granted_now }))
+    }
+
+    pub fn id(&self) -> &str {
+        &self.0.setup.manifest.id
+    }
+
+    pub fn setup(&self) -> &PluginSetup {
+        &self.0.setup
+    }
+
+    /// Compiles and links the code now rather than at the first call. Runs none of it.
+    pub async fn prepare(&self) -> Result<(), String> {
+        self.exports().await.map(drop).map_err(|fault| fault.to_string())
+    }
+
+    pub(crate) fn revoke_all(&self) {
+        self.0.granted_now.send_replace(BTreeSet::new());
+    }
+
+    /// Runs `work` on a fresh instance, under the deadline of `call` and every other limit.
+    pub(crate) async fn run<T, F>(
+        &self,
+        call: &Call,
+        trace: &Arc<Trace>,
+        terms: Terms,
+        work: impl FnOnce(Guest) -> F + Send + 'static,
+    ) -> Result<T, Fault>
+    where
+        T: Send + 'static,
+        F: Future<Output = wasmtime::Result<T>> + Send,
+    {
+        self.check_health()?;
+        let result = tokio::select! {
+            biased;
+            () = self.revoked() => return Err(Fault::Revoked),
+            result = call.deadline.limit(self.instantiate_and_run(call, trace, terms, work)) => result,
+        };
+        let result = result.unwrap_or_else(|TimedOut(limit)| Err(Fault::TimedOut(limit)));
+        match &result {
+            Ok(_) => self.0.code.health.lock().finished(),
+            Err(Fault::TimedOut(_)) if trace.pace.busy_for() < SPINNING => {}
+            Err(fault) => self.0.code.health.lock().crashed(&fault.to_string()),
+        }
+        result
+    }
+
+    async fn instantiate_and_run<T, F>(
+        &self,
+        call: &Call,
+        trace: &Arc<Trace>,
+        terms: Terms,
+        work: impl FnOnce(Guest) -> F + Send + 'static,
+    ) -> Result<T, Fault>
+    where
+        T: Send + 'static,
+        F: Future<Output = wasmtime::Result<T>> + Send,
+    {
+        let exports = match self.0.code.exports.get() {
+            Some(exports) => exports.clone(),
+            None => Box::pin(call.deadline.paused(self.exports())).await?,
+        };
+        let engine = self.0.shared.engine().map_err(Fault::Load)?;
+        let turn = self.0.calls.clone().acquire_many_owned(u32::from(!terms.uncounted)).await;
+        let slots = engine.slots.clone().acquire_many_owned(exports.slots).await;
+        let mut store = State::store(engine, self, call, trace, terms);
+        let guest = async move {
+            // Held here, so that they are released only once the instance is gone.
+            let _permits = (turn, slots);
+            let instance = exports.linked.instantiate_async(&mut store).await?;
+            work(Guest { store, instance, exports }).await
+        };
+        engine.scheduler.clone().run(trace.pace.clone(), guest).await.map_err(|error| Fault::from_trap(&error, trace))
+    }
+
+    async fn exports(&self) -> Result<Arc<Exports>, Fault> {
+        let Inner { shared, setup, code, .. } = &*self.0;
+        let engine = shared.engine().map_err(Fault::Load)?;
+        let exports = code.exports.get_or_try_init(|| async {
+            let component = compile::component(engine, &shared.cache, &setup.code, setup.digest).await?;
+            Exports::probe(engine, &component, &setup.manifest).map(Arc::new)
+        });
+        exports.await.cloned().map_err(|error| Fault::Load(format!("{error:#}")))
+    }
+
+    fn check_health(&self) -> Result<(), Fault> {
+        let health = self.0.code.health.lock();
+        let resting = health.rest().zip(health.problem());
+        resting.map_or(Ok(()), |(rest, problem)| Err(Fault::Resting { problem, rest }))
+    }
+
+    async fn revoked(&self) {
+        let grants = &self.setup().grants;
+        if grants.is_empty() {
+            return std::future::pending().await;
+        }
+        let _ = self.0.granted_now.subscribe().wait_for(|now| !grants.is_subset(now)).await;
+    }
+
+    pub(crate) fn has(&self, grant: &Capability) -> bool {
+        self.setup().grants.contains(grant)
+    }
+
+    pub(crate) fn is_loaded(&self) -> bool {
+        self.0.code.exports.initialized()
+    }
+
+    pub(crate) fn health_problem(&self) -> Option<String> {
+        self.0.code.health.lock().problem()
+    }
+
+    pub(crate) fn egress(&self) -> &Egress {
+        &self.0.egress
+    }
+
+    pub(crate) fn scope(&self) -> &Arc<Scope> {
+        self.0.scope.get_or_init(|| {
+            let PluginSetup { grants, secrets, .. } = self.setup();
+            Arc::new(Scope::new(grants.iter().cloned().collect(), secrets.clone(), Some(self.observer())))
+        })
+    }
+
+    pub(crate) fn observer(&self) -> Arc<dyn Observer> {
+        Arc::new(NetworkAudit { plugin: self.id().into(), shared: self.0.shared.clone() })
+    }
+
+    pub(crate) fn idle_database(&self) -> &IdleDatabase {
+        &self.0.database
+    }
+
+    pub(crate) fn log_limit(&self) -> &Mutex<LogLimit> {
+        &self.0.code.log
+    }
+
+    pub(crate) fn note_memory(&self, bytes: u64) {
+        if self.0.code.peak_memory.fetch_max(bytes, Relaxed) < bytes {
+            self.0.shared.audit.peak_memory(self.id(), bytes);
+        }
+    }
+
+    pub(crate) fn audit(&self, kind: AuditKind, target: &str, fill: impl FnOnce(AuditRecord) -> AuditRecord) {
+        self.0.shared.audit.record(fill(AuditRecord::new(Some(self.id()), kind, target)));
+    }
+
+    /// Records that the guest lacked a grant, and returns the message that says how to give it.
+    pub(crate) fn refuse(&self, trace: &Trace, needs: Capability, target: &str) -> String {
+        let message = needs.refusal(self.id());
+        self.audit(AuditKind::Use, target, |record| record.under(&needs).ended(Outcome::Denied, &message));
+        trace.notes.lock().refused = Some(needs);
+        message
+    }
+}
+
+struct NetworkAudit {
+    plugin: String,
+    shared: Arc<Shared>,
+}
+
+impl Observer for NetworkAudit {
+    fn used(&self, grant: &Capability, target: &str) {
+        self.shared.audit.record(AuditRecord::new(Some(&self.plugin), AuditKind::Use, target).under(grant));
+    }
+}

@@ -1,0 +1,289 @@
+//! The audit log. Recording is a hash-map update; a thread writes each batch within 100 ms.
+//!
+//! Like records in a batch become one row with a count. Each plugin's refusals and its other rows are trimmed apart,
+//! so that no flood can push out another plugin's history, or its own refusals.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::{Path, PathBuf};
+use std::sync::{Arc, Once};
+use std::time::Duration;
+
+use openclaw_api::{Audit, AuditKind, AuditRecord, Outcome, Redactor};
+use parking_lot::{Condvar, Mutex};
+use rusqlite::{Connection, OptionalExtension, params};
+use serde::Serialize;
+
+use crate::{StoreError, database};
+
+const MIGRATIONS: &[&str] = &["
+    CREATE TABLE events (
+        plugin TEXT NOT NULL, denied INTEGER NOT NULL, number INTEGER NOT NULL,
+        at INTEGER NOT NULL, count INTEGER NOT NULL, json TEXT NOT NULL,
+        PRIMARY KEY (plugin, denied, number)
+    ) WITHOUT ROWID;
+    CREATE TABLE usage (
+        plugin TEXT PRIMARY KEY, calls INTEGER NOT NULL, errors INTEGER NOT NULL, refusals INTEGER NOT NULL,
+        micros INTEGER NOT NULL, slowest_micros INTEGER NOT NULL, peak_memory INTEGER NOT NULL
+    ) WITHOUT ROWID;
+    CREATE TABLE grants_used (plugin TEXT, name TEXT, at INTEGER NOT NULL, PRIMARY KEY (plugin, name)) WITHOUT ROWID;
+"];
+
+const BATCH_TIME: Duration = Duration::from_millis(80);
+const ROWS_PER_BATCH: usize = 500;
+const ROWS_KEPT: i64 = 10_000;
+const MAX_TEXT_BYTES: usize = 500;
+
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct AuditRow {
+    /// The first of the like records that this row stands for, with their mean time.
+    #[serde(flatten)]
+    pub record: AuditRecord,
+    pub count: i64,
+}
+
+#[derive(Debug, Default)]
+pub struct AuditFilter {
+    pub plugin: Option<String>,
+    pub denied: bool,
+    pub limit: u32,
+}
+
+/// A plugin's totals since it was first run.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[serde(rename_all = "camelCase")]
+pub struct PluginUsage {
+    pub calls: i64,
+    pub errors: i64,
+    pub refusals: i64,
+    pub total_micros: i64,
+    pub slowest_micros: i64,
+    pub peak_memory_bytes: i64,
+    /// When each grant was last used.
+    pub grants_used: BTreeMap<String, i64>,
+}
+
+/// Everything about a record except its plugin and its times.
+type Likeness = (AuditKind, String, Option<String>, Outcome, Option<String>);
+
+#[derive(Default)]
+struct Batch {
+    usage: PluginUsage,
+    /// The time of the first, the count and the total microseconds.
+    rows: HashMap<Likeness, (u64, i64, u64)>,
+}
+
+#[derive(Clone)]
+pub struct AuditLog(Arc<Inner>);
+
+struct Inner {
+    file: PathBuf,
+    /// By plugin. Native tools are under the empty name.
+    pending: Mutex<HashMap<String, Batch>>,
+    arrived: Condvar,
+    writer: Once,
+    connection: Mutex<Option<Connection>>,
+    redactor: Mutex<Arc<Redactor>>,
+}
+
+impl AuditLog {
+    pub fn new(folder: &Path) -> Self {
+        let (pending, arrived, connection, redactor) = Default::default();
+        Self(Arc::new(Inner {
+            file: folder.join("audit.sqlite"),
+            pending,
+            arrived,
+            writer: Once::new(),
+            connection,
+            redactor,
+        }))
+    }
+
+    pub fn set_redactor(&self, redactor: Arc<Redactor>) {
+        *self.0.redactor.lock() = redactor;
+    }
+
+    /// Writes what is pending now. Call it before the process exits.
+    pub fn flush(&self) {
+        let mut connection = self.0.connection.lock();
+        let batches = std::mem::take(&mut *self.0.pending.lock());
+        let redactor = self.0.redactor.lock().clone();
+        if !batches.is_empty()
+            && let Err(error) = self.using(&mut connection, |db| write(db, batches, &redactor))
+        {
+            tracing::error!("audit records were lost: {error}");
+        }
+    }
+
+    /// The latest rows that fit, oldest first.
+    pub fn rows(&self, filter: &AuditFilter) -> Result<Vec<AuditRow>, StoreError> {
+        self.using(&mut self.0.connection.lock(), |db| {
+            let sql = "SELECT json, count FROM events WHERE (?1 IS NULL OR plugin = ?1) AND denied >= ?2
+                       ORDER BY at DESC, number DESC LIMIT ?3";
+            let mut rows = Vec::new();
+            for row in
+                db.prepare(sql)?.query_map(params![filter.plugin, filter.denied, filter.limit], |row| row.try_into())?
+            {
+                let (json, count): (String, i64) = row?;
+                rows.extend(serde_json::from_str(&json).map(|record| AuditRow { record, count }));
+            }
+            rows.reverse();
+            Ok(rows)
+        })
+    }
+
+    pub fn usage(&self, plugin: &str) -> Result<PluginUsage, StoreError> {
+        self.using(&mut self.0.connection.lock(), |db| {
+            let sql = "SELECT calls, errors, refusals, micros, slowest_micros, peak_memory FROM usage WHERE plugin = ?";
+            let totals = db.query_row(sql, [plugin], |row| row.try_into()).optional()?;
+            let (calls, errors, refusals, total_micros, slowest_micros, peak_memory_bytes) = totals.unwrap_or_default();
+            let mut used = db.prepare("SELECT name, at FROM grants_used WHERE plugin = ?")?;
+            let grants_used = used.query_map([plugin], |row| row.try_into())?.collect::<Result<_, _>>()?;
+            Ok(PluginUsage { calls, errors, refusals, total_micros, slowest_micros, peak_memory_bytes, grants_used })
+        })
+    }
+
+    fn using<T>(
+        &self,
+        slot: &mut Option<Connection>,
+        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T>,
+    ) -> Result<T, StoreError> {
+        let connection = slot.take().map_or_else(|| database::open(&self.0.file, MIGRATIONS), Ok)?;
+        work(slot.insert(connection)).map_err(|error| StoreError::sqlite(&self.0.file, error))
+    }
+
+    fn update(&self, plugin: String, change: impl FnOnce(&mut Batch)) {
+        let mut pending = self.0.pending.lock();
+        if pending.is_empty() {
+            self.0.writer.call_once(|| {
+                let log = self.clone();
+                let _ = std::thread::Builder::new().name("audit".into()).spawn(move || log.write_batches());
+            });
+            self.0.arrived.notify_one();
+        }
+        change(pending.entry(plugin).or_default());
+    }
+
+    fn write_batches(&self) -> ! {
+        loop {
+            self.0.arrived.wait_while(&mut self.0.pending.lock(), |pending| pending.is_empty());
+            std::thread::sleep(BATCH_TIME);
+            self.flush();
+        }
+    }
+}
+
+impl Audit for AuditLog {
+    fn record(&self, record: AuditRecord) {
+        let AuditRecord { at_ms, plugin, kind, target, grant, outcome, micros, detail } = record;
+        // Cut generously here, and exactly once redacted, so that no cut leaves half a secret unrecognised.
+        let [mut target, detail] = [Some(target), detail].map(|text| text.map(|text| cut(text, 16 * MAX_TEXT_BYTES)));
+        self.update(plugin.unwrap_or_default(), |Batch { usage, rows }| {
+            if kind == AuditKind::Use {
+                usage.refusals += i64::from(outcome == Outcome::Denied);
+            } else {
+                usage.calls += 1;
+                usage.errors += i64::from(outcome != Outcome::Ok);
+                usage.total_micros += micros as i64;
+                usage.slowest_micros = usage.slowest_micros.max(micros as i64);
+            }
+            if let Some(grant) = grant.as_ref().filter(|_| kind != AuditKind::Use || outcome == Outcome::Ok) {
+                usage.grants_used.insert(grant.clone(), at_ms as i64);
+            }
+            let likeness = match target.take().filter(|_| rows.len() < ROWS_PER_BATCH) {
+                Some(target) => (kind, target, grant, outcome, detail),
+                None => (kind, "(too many to list)".into(), None, outcome, None),
+            };
+            let (_, count, total) = rows.entry(likeness).or_insert((at_ms, 0, 0));
+            (*count, *total) = (*count + 1, *total + micros);
+        });
+    }
+
+    fn peak_memory(&self, plugin: &str, bytes: u64) {
+        self.update(plugin.into(), |batch| {
+            batch.usage.peak_memory_bytes = batch.usage.peak_memory_bytes.max(bytes as i64)
+        });
+    }
+}
+
+fn cut(text: String, bytes: usize) -> String {
+    if text.len() <= bytes { text } else { format!("{}…", &text[..text.floor_char_boundary(bytes)]) }
+}
+
+fn write(db: &mut Connection, batches: HashMap<String, Batch>, redactor: &Redactor) -> rusqlite::Result<()> {
+    let clean = |text: String| cut(redactor.text(&text).into_owned(), MAX_TEXT_BYTES);
+    let transaction = db.transaction()?;
+    for (plugin, Batch { usage, rows }) in batches {
+        let mut rows: Vec<_> = rows.into_iter().collect();
+        rows.sort_by_key(|(_, (at_ms, ..))| *at_ms);
+        for ((kind, target, grant, outcome, detail), (at_ms, count, total)) in rows {
+            let (target, grant, detail) = (clean(target), grant.map(clean), detail.map(clean));
+            let owner = Some(plugin.clone()).filter(|plugin| !plugin.is_empty());
+            let record = AuditRecord {
+                at_ms,
+                plugin: owner,
+                kind,
+                target,
+                grant,
+                outcome,
+                micros: total / count as u64,
+                detail,
+            };
+            write_row(&transaction, &plugin, &record, count)?;
+        }
+        write_usage(&transaction, &plugin, &usage)?;
+    }
+    transaction.commit()
+}
+
+fn write_row(db: &Connection, plugin: &str, record: &AuditRecord, count: i64) -> rusqlite::Result<()> {
+    let insert = "INSERT INTO events SELECT ?1, ?2, coalesce(max(number), 0) + 1, ?3, ?4, ?5 FROM events
+                  WHERE plugin = ?1 AND denied = ?2 RETURNING number";
+    let (denied, json) = (record.outcome == Outcome::Denied, serde_json::json!(record).to_string());
+    let values = params![plugin, denied, record.at_ms as i64, count, json];
+    let number: i64 = db.prepare_cached(insert)?.query_row(values, |row| row.get(0))?;
+    let trim = "DELETE FROM events WHERE plugin = ? AND denied = ? AND number <= ?";
+    db.prepare_cached(trim)?.execute(params![plugin, denied, number - ROWS_KEPT]).map(drop)
+}
+
+fn write_usage(db: &Connection, plugin: &str, usage: &PluginUsage) -> rusqlite::Result<()> {
+    let PluginUsage { calls, errors, refusals, total_micros, slowest_micros, peak_memory_bytes, grants_used } = usage;
+    let add = "INSERT INTO usage VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET
+               calls = calls + ?2, errors = errors + ?3, refusals = refusals + ?4, micros = micros + ?5,
+               slowest_micros = max(slowest_micros, ?6), peak_memory = max(peak_memory, ?7)";
+    db.prepare_cached(add)?.execute(params![
+        plugin,
+        calls,
+        errors,
+        refusals,
+        total_micros,
+        slowest_micros,
+        peak_memory_bytes
+    ])?;
+    for (grant, at) in grants_used {
+        db.prepare_cached("INSERT OR REPLACE INTO grants_used VALUES (?, ?, ?)")?
+            .execute(params![plugin, grant, at])?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_flood_is_trimmed_and_pushes_out_no_refusal() {
+        let folder = tempfile::tempdir().unwrap();
+        let log = AuditLog::new(folder.path());
+        log.record(AuditRecord::new(Some("p"), AuditKind::Use, "secret").ended(Outcome::Denied, "no"));
+        for number in 0..ROWS_KEPT + 400 {
+            log.record(AuditRecord::new(Some("p"), AuditKind::Tool, number.to_string()));
+            if number % 400 == 0 {
+                log.flush();
+            }
+        }
+        log.flush();
+        let rows = |denied| log.rows(&AuditFilter { plugin: None, denied, limit: u32::MAX }).unwrap().len() as i64;
+        assert_eq!((rows(true), rows(false)), (1, ROWS_KEPT + 1));
+        assert_eq!(log.usage("p").unwrap().calls, ROWS_KEPT + 400);
+    }
+}

@@ -1,0 +1,114 @@
+//! Opens and migrates a database file, and runs work on it in order, away from the async threads.
+
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::sync::{OnceLock, mpsc};
+use std::time::{Duration, Instant};
+
+use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+use tokio::sync::oneshot;
+
+/// How long to wait for another process that is writing.
+const PATIENCE: Duration = Duration::from_secs(10);
+
+#[derive(Debug, Clone, PartialEq, thiserror::Error)]
+#[error("{}: {problem}", file.display())]
+pub struct StoreError {
+    file: PathBuf,
+    problem: String,
+}
+
+impl StoreError {
+    pub(crate) fn new(file: &Path, problem: impl ToString) -> Self {
+        Self { file: file.into(), problem: problem.to_string() }
+    }
+
+    pub(crate) fn sqlite(file: &Path, error: rusqlite::Error) -> Self {
+        let advice = match error.sqlite_error_code() {
+            Some(ErrorCode::DatabaseCorrupt | ErrorCode::NotADatabase) => {
+                "; restore it, or move it away to start afresh"
+            }
+            Some(ErrorCode::DiskFull) => "; free some space and try again",
+            _ => "",
+        };
+        Self::new(file, format!("{error}{advice}"))
+    }
+}
+
+/// `migrations[n]` takes the file from version `n` to the next. A released one is never edited.
+pub fn open(file: &Path, migrations: &[&str]) -> Result<Connection, StoreError> {
+    let folder = file.parent().unwrap_or(file);
+    DirBuilder::new().recursive(true).mode(0o700).create(folder).map_err(|error| StoreError::new(folder, error))?;
+    let started = Instant::now();
+    loop {
+        match connect(file, migrations) {
+            Ok((connection, version)) if version <= migrations.len() => return Ok(connection),
+            Ok(_) => return Err(StoreError::new(file, "was written by a newer openclaw; upgrade to read it")),
+            // SQLite does not wait by itself when two processes turn on WAL in a new file at once.
+            Err(error)
+                if error.sqlite_error_code() == Some(ErrorCode::DatabaseBusy) && started.elapsed() < PATIENCE =>
+            {
+                std::thread::sleep(Duration::from_millis(5));
+            }
+            Err(error) => return Err(StoreError::sqlite(file, error)),
+        }
+    }
+}
+
+fn connect(file: &Path, migrations: &[&str]) -> rusqlite::Result<(Connection, usize)> {
+    let version = |db: &Connection| db.pragma_query_value(None, "user_version", |row| row.get::<_, u32>(0));
+    let mut connection = Connection::open(file)?;
+    connection.busy_timeout(PATIENCE)?;
+    connection.set_transaction_behavior(TransactionBehavior::Immediate);
+    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -512")?;
+    if (version(&connection)? as usize) < migrations.len() {
+        let transaction = connection.transaction()?;
+        for (done, migration) in migrations.iter().enumerate().skip(version(&transaction)? as usize) {
+            transaction.execute_batch(migration)?;
+            transaction.pragma_update(None, "user_version", done as u32 + 1)?;
+        }
+        transaction.commit()?;
+    }
+    let found = version(&connection)? as usize;
+    Ok((connection, found))
+}
+
+type Job = Box<dyn FnOnce(Result<&mut Connection, StoreError>) + Send>;
+
+/// One connection on one thread. A job that was handed over runs, in order, even if its caller is cancelled.
+pub struct Database {
+    file: PathBuf,
+    migrations: &'static [&'static str],
+    jobs: OnceLock<mpsc::Sender<Job>>,
+}
+
+impl Database {
+    pub fn new(file: PathBuf, migrations: &'static [&'static str]) -> Self {
+        Self { file, migrations, jobs: OnceLock::new() }
+    }
+
+    pub async fn run<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        let (done, result) = oneshot::channel();
+        let job: Job = Box::new(move |connection| drop(done.send(connection.map(work))));
+        // If the thread is gone the job is dropped, and `result` says so.
+        let _ = self.jobs.get_or_init(|| self.start()).send(job);
+        let result = result.await.map_err(|_| StoreError::new(&self.file, "its thread has stopped"))?;
+        result?.map_err(|error| StoreError::sqlite(&self.file, error))
+    }
+
+    fn start(&self) -> mpsc::Sender<Job> {
+        let ((sender, jobs), file, migrations) = (mpsc::channel::<Job>(), self.file.clone(), self.migrations);
+        let _ = std::thread::Builder::new().name("database".into()).spawn(move || {
+            let mut connection = open(&file, migrations);
+            for job in jobs {
+                connection = connection.or_else(|_| open(&file, migrations));
+                job(connection.as_mut().map_err(|error| error.clone()));
+            }
+        });
+        sender
+    }
+}

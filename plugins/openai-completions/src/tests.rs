@@ -1,0 +1,109 @@
+use openclaw_sdk::http::Response;
+use openclaw_sdk::provider::{Rejection, ToolCall, Usage};
+use openclaw_sdk::{Value, json, serde_json, testing};
+
+use super::*;
+
+fn run(response: impl Fn() -> Response + 'static) -> (Result<StopReason, Failure>, Vec<Event>) {
+    testing::on_http(move |_| response());
+    let mut events = Vec::new();
+    (complete(&Request::default(), &mut |event| events.push(event)), events)
+}
+
+fn stream(chunks: &[Value], end: &str) -> (Result<StopReason, Failure>, Vec<Event>) {
+    let body = chunks.iter().map(|chunk| format!("data: {chunk}\n\n")).collect::<String>() + end;
+    run(move || Response::new(200, body.clone()))
+}
+
+fn fragment(fragment: Value) -> Value {
+    json!({"choices": [{"delta": {"content": null, "tool_calls": [fragment]}}]})
+}
+
+fn call(id: &str, name: &str, arguments: &str) -> Event {
+    Event::ToolCall(ToolCall { id: id.into(), name: name.into(), arguments: arguments.into(), signature: None })
+}
+
+fn sent(request: Value) -> Value {
+    let request: Request = serde_json::from_str(&request.to_string()).unwrap();
+    serde_json::from_str(&serde_json::to_string(&request::body(&request)).unwrap()).unwrap()
+}
+
+#[test]
+fn interleaved_fragments_join_into_parallel_calls() {
+    let chunks = [
+        fragment(json!({"index": 0, "id": "a", "function": {"name": "one", "arguments": "{\"x\""}})),
+        fragment(json!({"index": 1, "id": "b", "function": {"name": "two", "arguments": ""}})),
+        fragment(json!({"index": 0, "function": {"arguments": ":1}"}})),
+        fragment(json!({"index": 1, "id": "", "function": {"name": null, "arguments": "{}"}})),
+        json!({"choices": [{"delta": {}, "finish_reason": "tool_calls"}]}),
+        json!({"choices": [], "usage": {"prompt_tokens": 10, "completion_tokens": 5, "prompt_tokens_details": {"cached_tokens": 4}}}),
+    ];
+    let usage = Event::Usage(Usage { input: 6, output: 5, cache_read: 4, cache_write: 0 });
+    let events = vec![usage, call("a", "one", "{\"x\":1}"), call("b", "two", "{}")];
+    assert_eq!(stream(&chunks, "data: [DONE]\n\n"), (Ok(StopReason::ToolUse), events));
+}
+
+#[test]
+fn calls_that_share_an_index_or_lack_one_are_told_apart_by_id() {
+    for index in [json!(0), Value::Null] {
+        let whole = |id| fragment(json!({"index": index, "id": id, "function": {"name": "t", "arguments": "{}"}}));
+        assert_eq!(
+            stream(&[whole("a"), whole("b")], "data: [DONE]\n\n").1,
+            [call("a", "t", "{}"), call("b", "t", "{}")]
+        );
+    }
+}
+
+#[test]
+fn a_stream_that_stops_midway_is_broken_and_its_calls_are_not_made() {
+    let (result, events) = stream(&[fragment(json!({"index": 0, "id": "a", "function": {"name": "t"}}))], "");
+    assert!(matches!(result, Err(Failure::BrokenStream(_))) && events.is_empty());
+}
+
+#[test]
+fn errors_keep_their_status_and_words() {
+    let expected =
+        |retry_after_ms| Err(Failure::Rejected(Rejection { status: 429, message: "slow".into(), retry_after_ms }));
+    let refused = run(|| Response::new(429, r#"{"error":{"message":"slow"}}"#).with_header("Retry-After", "2"));
+    assert_eq!(refused.0, expected(Some(2000)));
+    assert_eq!(stream(&[json!({"error": {"code": 429, "message": "slow"}})], "").0, expected(None));
+}
+
+#[test]
+fn a_reply_that_was_not_streamed_is_read_too() {
+    let body = json!({"choices": [{"message": {"content": "hi"}, "finish_reason": "length"}]}).to_string();
+    let reply = run(move || Response::new(200, body.clone()).with_header("content-type", "application/json"));
+    assert_eq!(reply, (Ok(StopReason::Length), vec![Event::Text("hi".into())]));
+}
+
+#[test]
+fn images_from_tools_follow_the_last_result() {
+    let call = |id| json!({"type": "toolCall", "id": id, "name": "shot", "arguments": "not json"});
+    let image = json!({"type": "image", "mimeType": "image/png", "data": "AAAA"});
+    let result = |id| json!({"role": "toolResult", "toolCallId": id, "content": [image]});
+    let body =
+        sent(json!({"messages": [{"role": "assistant", "content": [call("a"), call("b")]}, result("a"), result("b")]}));
+    let roles: Vec<_> = body["messages"].as_array().unwrap().iter().map(|message| &message["role"]).collect();
+    assert_eq!(roles, ["assistant", "tool", "tool", "user"]);
+    assert_eq!(
+        body["messages"][0]["tool_calls"][1],
+        json!({"type": "function", "id": "b", "function": {"name": "shot", "arguments": "{}"}})
+    );
+    assert_eq!(body["messages"][3]["content"][2]["image_url"]["url"], "data:image/png;base64,AAAA");
+}
+
+#[test]
+fn reasoning_goes_back_only_to_the_model_that_wrote_it() {
+    let thinking = json!({"type": "thinking", "thinking": "hm", "signature": "reasoning_content"});
+    let content = json!([thinking, {"type": "toolCall", "id": "a", "name": "t", "arguments": {}}]);
+    let to =
+        |model| sent(json!({"model": model, "messages": [{"role": "assistant", "model": "m", "content": content}]}));
+    assert_eq!(to("m")["messages"][0]["reasoning_content"], "hm");
+    assert_eq!(to("other")["messages"][0].get("reasoning_content"), None);
+}
+
+#[test]
+fn the_token_limit_has_the_name_that_the_server_knows() {
+    assert_eq!(sent(json!({"baseUrl": "http://localhost/v1", "maxTokens": 9}))["max_tokens"], 9);
+    assert_eq!(sent(json!({"baseUrl": "https://api.openai.com/v1", "maxTokens": 9}))["max_completion_tokens"], 9);
+}

@@ -1,0 +1,43 @@
+//! What the tests share: a [`Home`] to run commands in, its [`Gateway`], a scripted [`Model`] and the test plugins.
+
+// The modules are a toolbox, and no one test needs all of it.
+#![allow(dead_code, unused_imports)]
+
+mod gateway;
+mod home;
+mod model;
+pub mod plugins;
+mod server;
+mod terminal;
+
+use std::time::{Duration, Instant};
+
+pub use serde_json::{Value, json};
+
+pub use self::gateway::{Gateway, Socket};
+pub use self::home::{Home, Ran};
+pub use self::model::{Model, Says};
+pub use self::server::{Answer, Seen, Server};
+pub use self::terminal::Terminal;
+
+/// Far longer than anything should take, so that a busy machine fails no test and a hang still ends.
+pub const PATIENCE: Duration = Duration::from_secs(120);
+
+/// Polls until `check` gives something.
+#[track_caller]
+pub fn eventually<T>(what: &str, mut check: impl FnMut() -> Option<T>) -> T {
+    let started = Instant::now();
+    loop {
+        if let Some(found) = check() {
+            return found;
+        }
+        assert!(started.elapsed() < PATIENCE, "gave up waiting for {what}");
+        std::thread::sleep(Duration::from_millis(10));
+    }
+}
+
+#[track_caller]
+pub fn assert_has(text: impl ToString, wanted: &str) {
+    let text = text.to_string();
+    assert!(text.contains(wanted), "expected {wanted:?} in:\n{text}");
+}
