@@ -190,11 +190,11 @@ impl Page {
         match self.next {
             Some(Position { line, character: 0 }) => {
                 let first = self.start.line;
-                text + &format!("\n[Lines {first}-{} of a {size} file. Continue with offset={line}.]", line - 1)
+                text + &format!("\n[Lines {first}-{} of a file of {size}. Continue with offset={line}.]", line - 1)
             }
             Some(Position { line, character }) => {
                 text + &format!(
-                    "\n[Line {line} of this {size} file goes on. Continue with offset={line}, cursor={character}.]"
+                    "\n[Line {line} goes on, in a file of {size}. Continue with offset={line}, cursor={character}.]"
                 )
             }
             None if size == Size(0) => "[The file is empty.]".into(),
