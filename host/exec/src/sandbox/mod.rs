@@ -10,6 +10,7 @@ use std::fmt;
 use std::sync::Arc;
 
 use openclaw_api::{Caller, ToolError};
+use serde::Serialize;
 
 use self::builtin::Builtin;
 use self::docker::Containers;
@@ -29,7 +30,8 @@ const HOST_EXEC: &str = "To run commands on the host instead, asking before any 
     this in the config:\n  tools: { exec: { host: \"gateway\", security: \"allowlist\", ask: \"on-miss\" } }";
 
 /// The back end that a command was given to.
-#[derive(Debug, Clone, PartialEq)]
+#[derive(Debug, Clone, PartialEq, Serialize)]
+#[serde(tag = "backend", rename_all = "lowercase", rename_all_fields = "camelCase")]
 pub enum InForce {
     Docker { image: String, network: bool },
     Builtin { namespaces: bool, network: bool, why_not_docker: Option<String> },

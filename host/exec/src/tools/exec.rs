@@ -53,9 +53,13 @@ impl Args {
         invalid.map_or(Ok(()), |(name, _)| Err(format!("`env` has an invalid variable, `{name}`")))
     }
 
+    fn wants_background(&self) -> bool {
+        self.background || self.yield_ms.is_some()
+    }
+
     /// An ordinary command reads nothing, so that a program which would wait for input ends instead.
     fn input(&self) -> Input {
-        match (self.pty, self.background || self.yield_ms.is_some()) {
+        match (self.pty, self.wants_background()) {
             (true, _) => Input::Terminal,
             (false, true) => Input::Pipe,
             (false, false) => Input::Nothing,
@@ -122,9 +126,20 @@ impl Tool for ExecTool {
         }
         let job = Job::new(args.input(), args.limit(agent));
         let started = self.runner.start(call, Kind::Process, target, &args.command, &launch, job).await?;
-        let _ = tokio::time::timeout(args.patience(agent), started.listed.job.ended()).await;
+        let job = &started.listed.job;
+        let is_running = tokio::time::timeout(args.patience(agent), job.ended()).await.is_err();
+        if is_running && !args.wants_background() && !can_follow(call).await {
+            job.ended().await;
+        }
         report(agent, started).await
     }
+}
+
+/// Whether the caller is a model that has `process`. Anyone else would lose a command that was left running unasked.
+async fn can_follow(call: &Call) -> bool {
+    // With no arguments the call gets past policy and no further, so nobody is asked to approve it.
+    let probe = || call.host.clone().call_tool(call, "process", json!({}));
+    call.caller.run_id.is_some() && matches!(probe().await, Err(ToolError::InvalidArguments(_)))
 }
 
 async fn report(agent: &Agent, started: Started<'_>) -> Result<ToolOutput, ToolError> {
