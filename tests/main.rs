@@ -2,6 +2,13 @@
 
 mod exec;
 mod files;
+mod lifecycle;
+mod mcp;
+mod providers;
+mod commands;
+mod subagents;
+mod slots;
+mod automation;
 mod policy;
 mod skills;
 mod support;

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 use std::collections::HashSet;
 
 use openclaw_api::{
-    Block, Call, Content, HookEvent, Message, ModelRequest, ProviderEvent, Reply, StopReason, ToolSpec, now_ms,
+    Block, Call, Content, Digest, HookEvent, Message, ModelRequest, ProviderEvent, Reply, StopReason, ToolSpec, now_ms,
 };
 use serde_json::json;
 use tokio::sync::mpsc;
@@ -34,6 +34,7 @@ impl Dispatcher {
         *reply = Reply { provider: provider.clone(), model: name.clone(), timestamp: now_ms(), ..Reply::default() };
         let messages = if model.sees_images { Cow::Borrowed(messages) } else { without_images(messages) };
         let Model { max_tokens, compat, params, .. } = model;
+        let cache_key = Digest::of(call.caller.session_key.as_bytes()).hex();
         let request = ModelRequest {
             provider,
             model: name,
@@ -41,6 +42,9 @@ impl Dispatcher {
             messages: &messages,
             tools,
             max_tokens: *max_tokens,
+            thinking: model.thinking,
+            fast: model.fast,
+            cache_key: &cache_key,
             compat,
             params,
         };

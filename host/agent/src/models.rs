@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use openclaw_api::{ModelRef, ModelServer, Preset, Provider};
+use openclaw_api::{ModelRef, ModelServer, Preset, Provider, Thinking};
 use openclaw_config::{ConfigError, Key};
 use serde_json::Value;
 
@@ -15,6 +15,9 @@ pub struct Model {
     pub provider: Arc<dyn Provider>,
     pub server: ModelServer,
     pub max_tokens: Option<u32>,
+    pub context_window: u32,
+    pub thinking: Option<Thinking>,
+    pub fast: bool,
     pub sees_images: bool,
     pub compat: Value,
     pub params: Value,
@@ -89,6 +92,9 @@ impl Dispatcher {
         let max_tokens = params["maxTokens"].as_u64().and_then(|limit| limit.try_into().ok());
         Ok(Model {
             max_tokens: max_tokens.or(listed.and_then(|model| model.max_tokens)),
+            context_window: listed.and_then(|model| model.context_window).unwrap_or(128_000),
+            thinking: None,
+            fast: false,
             sees_images: listed.map_or(preset.is_some(), |model| model.input.iter().any(|kind| kind == "image")),
             compat: listed.map(|model| model.compat.clone()).unwrap_or_default().into(),
             name,

@@ -88,6 +88,7 @@ pub struct ProviderEntry {
 pub struct ModelEntry {
     pub id: String,
     pub api: Option<String>,
+    pub context_window: Option<u32>,
     /// The longest reply to ask for.
     pub max_tokens: Option<u32>,
     /// Images are sent only if this has `image`.

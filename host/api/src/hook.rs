@@ -24,6 +24,10 @@ pub enum HookEvent {
     MessageSent,
     SessionStart,
     SessionEnd,
+    BeforeCompaction,
+    AfterCompaction,
+    SubagentSpawned,
+    SubagentEnded,
     GatewayStart,
     GatewayStop,
 }
@@ -49,6 +53,10 @@ impl HookEvent {
             Self::MessageSent => "see every reply",
             Self::SessionStart => "know when a session starts",
             Self::SessionEnd => "know when a session ends",
+            Self::BeforeCompaction => "know when a conversation is about to be summarised",
+            Self::AfterCompaction => "know when a conversation has been summarised",
+            Self::SubagentSpawned => "know when a subagent starts",
+            Self::SubagentEnded => "know when a subagent ends, and how",
             Self::GatewayStart => "run when the gateway starts",
             Self::GatewayStop => "run when the gateway stops",
         }

@@ -36,7 +36,9 @@ pub use manifest::{
 };
 pub use message::{Block, Content, Message, Reply, StopReason, ToolCall, Usage};
 pub use plugin::{Code, Digest, Mount, PluginSetup};
-pub use provider::{ModelRef, ModelRequest, ModelServer, Provider, ProviderError, ProviderErrorKind, ProviderEvent};
+pub use provider::{
+    ModelRef, ModelRequest, ModelServer, Provider, ProviderError, ProviderErrorKind, ProviderEvent, Thinking,
+};
 pub use redact::Redactor;
 pub use secret::{BoundSecret, Placement, Secret, SecretRequest, SecretSource};
 pub use skills::{SkillSet, Skills};

@@ -51,6 +51,19 @@ pub struct ModelServer {
     pub idle_timeout: Duration,
 }
 
+/// How hard a model thinks before it answers.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, serde::Deserialize, schemars::JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Thinking {
+    Off,
+    Minimal,
+    Low,
+    Medium,
+    High,
+    Xhigh,
+    Adaptive,
+}
+
 #[derive(Debug, Serialize)]
 #[serde(rename_all = "camelCase")]
 pub struct ModelRequest<'a> {
@@ -60,6 +73,12 @@ pub struct ModelRequest<'a> {
     pub messages: &'a [Message],
     pub tools: &'a [&'a ToolSpec],
     pub max_tokens: Option<u32>,
+    /// Unset leaves it to the model.
+    pub thinking: Option<Thinking>,
+    /// Asks for the provider's faster, dearer service, where it has one.
+    pub fast: bool,
+    /// The same for every request of one conversation, for providers that route or cache by it.
+    pub cache_key: &'a str,
     /// The model's `compat` settings, which each wire format reads in its own way.
     pub compat: &'a Value,
     /// The model's `params`, such as `temperature`.

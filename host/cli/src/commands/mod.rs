@@ -8,6 +8,12 @@ pub mod config;
 mod external;
 pub mod gateway;
 mod plugins;
+mod models;
+mod sessions;
+mod cron;
+mod mcp;
+mod onboard;
+mod doctor;
 mod sandbox;
 mod skills;
 mod tools;
@@ -36,6 +42,18 @@ pub enum Command {
     Audit(audit::Args),
     /// Read, change and check openclaw.json
     Config(config::Args),
+    /// List models, and choose one
+    Models(models::Args),
+    /// List and read conversations
+    Sessions(sessions::Args),
+    /// Schedule turns
+    Cron(cron::Args),
+    /// Offer the tools to an editor or another agent
+    Mcp(mcp::Args),
+    /// Set up a model, and get a first reply
+    Onboard(onboard::Args),
+    /// Check everything, and say how to mend each finding
+    Doctor(doctor::Args),
     #[command(external_subcommand)]
     OfPlugin(Vec<String>),
 }
@@ -57,6 +75,12 @@ impl Command {
             Self::Sandbox(args) => sandbox::run(args),
             Self::Audit(args) => audit::run(args),
             Self::Config(args) => config::run(args),
+            Self::Models(args) => models::run(args),
+            Self::Sessions(args) => sessions::run(args),
+            Self::Cron(args) => cron::run(args),
+            Self::Mcp(args) => mcp::run(args),
+            Self::Onboard(args) => onboard::run(args),
+            Self::Doctor(args) => doctor::run(args),
             Self::OfPlugin(words) => external::run(&words),
         }
     }

@@ -54,14 +54,12 @@ pub async fn handle(State(gateway): State<Arc<Gateway>>, headers: HeaderMap, bod
 
     // `None` marks the end. Tools send an empty text, so that the stream opens while they work.
     let (sender, mut texts) = mpsc::unbounded_channel();
-    if streams {
-        turn.listener = Some(Box::new(move |event| match event.kind {
-            EventKind::Text(text) => drop(sender.send(Some(text.to_owned()))),
-            EventKind::ToolStarted(_) => drop(sender.send(Some(String::new()))),
-            EventKind::Ended(_) => drop(sender.send(None)),
-            _ => {}
-        }));
-    }
+    turn.listener = Some(Box::new(move |event| match event.kind {
+        EventKind::Text(text) if streams => drop(sender.send(Some(text.to_owned()))),
+        EventKind::ToolStarted(_) if streams => drop(sender.send(Some(String::new()))),
+        EventKind::Ended(_) => drop(sender.send(None)),
+        _ => {}
+    }));
     let run = gateway.agents.start(turn).map_err(|error| failure(&error))?;
     let (hang_up, completion) = (run.abort_on_drop(), Completion { run: run.clone(), model });
 
