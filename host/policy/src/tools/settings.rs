@@ -38,6 +38,10 @@ struct PatchSettings {
     allow_models: Option<Vec<String>>,
 }
 
+#[derive(JsonSchema)]
+#[schemars(extend("x-own" = true))]
+struct NotInOpenClaw {}
+
 /// Declares the keys of tool policy.
 pub fn describe(schema: &mut Schema) {
     for tools in ["tools", "agents.entries.*.tools"] {
@@ -48,6 +52,7 @@ pub fn describe(schema: &mut Schema) {
         schema.add::<PatchSettings>(&[&key("exec.applyPatch")]);
         schema.restrict(&[tools]);
     }
+    schema.add::<NotInOpenClaw>(&["agents.entries.*.tools.subagents", "channels.*.tools", "channels.*.toolsBySender"]);
     schema.add::<u8>(&["agents.defaults.subagents.maxSpawnDepth", "agents.entries.*.subagents.maxSpawnDepth"]);
 
     let groups = GROUP_MAPS.into_iter().chain(["direct"]).map(|map| format!(".{map}.*"));
