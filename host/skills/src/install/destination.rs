@@ -9,7 +9,8 @@ use tempfile::TempDir;
 
 use super::records::{Lock, Origin, RECORD_FOLDERS};
 use super::reference::is_folder_name;
-use super::{Result, at, digest, refuse};
+use super::{Reference, Result, at, digest, refuse};
+use crate::Catalog;
 use crate::header::Header;
 use crate::scan::{self, SKILL_FILE, is_skill_file};
 use crate::settings::Settings;
@@ -56,6 +57,18 @@ impl Destination {
     /// The slugs of the skills that were installed from ClawHub.
     pub fn tracked(&self) -> Result<Vec<String>> {
         Ok(Lock::read(&self.base)?.skills.into_iter().map(|(slug, _)| slug).collect())
+    }
+
+    /// The folder here that `name` means: a reference's slug, a folder of that name, or that of the skill so called.
+    pub fn slug_of(&self, name: &str, catalog: &Catalog) -> Result<String> {
+        if let Some(reference) = name.parse::<Reference>().ok().filter(|reference| reference.slug != name) {
+            return self.origin_of(&reference).map(|_| reference.slug);
+        }
+        let folder = self.folder().canonicalize().ok();
+        let mut skills = catalog.skills.iter().chain(&catalog.shadowed);
+        let named = skills.find(|skill| skill.name() == name && skill.folder.parent() == folder.as_deref());
+        let is_folder = self.skill(name).is_ok_and(|skill| exists(&skill));
+        Ok(named.filter(|_| !is_folder).map_or(name.into(), |skill| scan::folder_name(&skill.folder)))
     }
 
     /// Removes a skill, and returns where it was. Work that could not be downloaded again goes only with `force`.

@@ -1,11 +1,13 @@
-//! Skills that do not come from ClawHub: a new one, or a copy of a folder.
+//! Skills that do not come from ClawHub: a new one, or a copy of a folder or a git repository.
 
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::destination::Stage;
+use openclaw_config::Config;
+use openclaw_sources::{Downloader, Fetcher, Place, Repository, Source};
+
 use super::reference::is_folder_name;
-use super::{Destination, Result, at, digest, refuse};
+use super::{Destination, Options, Result, at, digest, refuse};
 use crate::scan::{SKILL_FILE, folder_name};
 
 const BODY: &str = "## When to use\n\nSay which requests this is for, and which it is not.\n\n\
@@ -33,22 +35,38 @@ impl Destination {
         if !source.is_dir() {
             return refuse(format!("{} is not a folder; give the one that holds {SKILL_FILE}", source.display()));
         }
-        let (contents, stage) = (digest::contents(&source, &[".git"])?, self.stage()?);
-        copy(&source, &contents, &stage)?;
-        let (_, header) = self.inspect(&stage, &folder_name(&source))?;
-        let own_name = if is_folder_name(&header.name) { header.name } else { folder_name(&source) };
-        let slug = slug.unwrap_or(&own_name);
+        self.copy(&source, &folder_name(&source), slug, force)
+    }
+
+    /// Like [`Self::copy_in`], for the skill at the top of the repository `git:ADDRESS[@REF]`. Also returns warnings.
+    pub async fn clone_in(
+        &self,
+        config: &Config,
+        repository: &str,
+        slug: Option<&str>,
+        options: Options<'_>,
+    ) -> Result<(PathBuf, Vec<String>)> {
+        self.check_policy()?;
+        let source: Source = repository.parse()?;
+        let Place::Git(Repository { address, .. }) = &source.place else { return refuse("that is no git repository") };
+        let fetched = Fetcher::new(config, Downloader::from_config(config)?).fetch(&source, options.progress).await?;
+        let name = folder_name(Path::new(address.trim_end_matches(".git")));
+        Ok((self.copy(&fetched.path, &name, slug, options.force)?, fetched.warnings))
+    }
+
+    /// `source_name` serves where the skill has no name that can be a folder's.
+    fn copy(&self, source: &Path, source_name: &str, slug: Option<&str>, force: bool) -> Result<PathBuf> {
+        let (contents, stage) = (digest::contents(source, &[".git"])?, self.stage()?);
+        for (path, is_folder) in contents {
+            let (from, to) = (source.join(&path), stage.folder.join(&path));
+            if is_folder { fs::create_dir(to) } else { fs::copy(&from, to).map(drop) }.map_err(at(&from))?;
+        }
+        let (_, header) = self.inspect(&stage, source_name)?;
+        let slug = slug.unwrap_or(if is_folder_name(&header.name) { &header.name } else { source_name });
         self.commit(stage, slug, |lock| {
             lock.skills.shift_remove(slug);
             self.check_vacant(slug, force)
         })?;
         self.skill(slug)
     }
-}
-
-fn copy(source: &Path, contents: &[(PathBuf, bool)], stage: &Stage) -> Result<()> {
-    contents.iter().try_for_each(|(path, is_folder)| {
-        let (from, to) = (source.join(path), stage.folder.join(path));
-        if *is_folder { fs::create_dir(to) } else { fs::copy(&from, to).map(drop) }.map_err(at(&from))
-    })
 }

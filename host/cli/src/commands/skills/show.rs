@@ -1,0 +1,149 @@
+//! `openclaw skills list`, `info` and `check`.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use anyhow::{Context, Result};
+use openclaw_api::text::one_line;
+use openclaw_skills::{Catalog, Library, Obstacle, Requirements, Skill};
+
+use super::choose_agent;
+use crate::app::{load_catalog, load_config, load_skills};
+use crate::output::{self, Exit};
+
+const BRIEF_CHARS: usize = 70;
+
+#[derive(Default, clap::Args)]
+pub struct ListArgs {
+    /// Only the skills that are ready
+    #[arg(long)]
+    eligible: bool,
+    /// Show whole descriptions
+    #[arg(short, long)]
+    verbose: bool,
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn list(agent: Option<&str>, args: ListArgs) -> Result<()> {
+    let catalog = survey(agent)?;
+    let mut status = catalog.status();
+    if args.eligible {
+        status.skills.retain(|skill| skill.is_usable());
+        status.shadowed = &[];
+    }
+    if args.json {
+        return output::json(&status);
+    }
+    let rows = status.skills.iter().copied().chain(status.shadowed).map(|skill| {
+        // A reason is given in full, since its cure comes last.
+        let about = skill.reason().unwrap_or_else(|| skill.header.description.clone());
+        let about = if args.verbose || !skill.is_usable() { one_paragraph(&about) } else { brief(&about) };
+        [skill.name().into(), state(skill).into(), skill.source.name().into(), about]
+    });
+    output::table(["SKILL", "STATUS", "FROM", "ABOUT"], rows);
+    Ok(())
+}
+
+pub fn info(agent: Option<&str>, name: &str, json: bool) -> Result<()> {
+    let (library, agent, workspace) = open(agent)?;
+    // Unlike a survey, this writes a bundled skill out, so that the file that is shown can be opened.
+    let catalog = library.catalog(&agent, &workspace);
+    let skill = catalog.find(name).with_context(|| format!("there is no skill {name}; see `openclaw skills list`"))?;
+    if json {
+        return output::json(skill);
+    }
+    let field = |label: &str, value: &str| {
+        if !value.is_empty() {
+            say!("{label:<12}{}", one_line(value));
+        }
+    };
+    field("Name", skill.name());
+    field("About", &one_paragraph(&skill.header.description));
+    field("Status", state(skill));
+    field("Why", &skill.reason().unwrap_or_default());
+    field("From", skill.source.name());
+    field("File", &skill.file.to_string_lossy());
+    field("Homepage", skill.header.homepage.as_deref().unwrap_or_default());
+    field("Command", &skill.command.as_ref().map(|command| format!("/{command}")).unwrap_or_default());
+    let Requirements { bins, any_bins, env, config, os } = &skill.header.requires;
+    for (label, names) in
+        [("Programs", bins), ("One of", any_bins), ("Variables", env), ("Config", config), ("Systems", os)]
+    {
+        field(label, &names.join(", "));
+    }
+    skill.hints.iter().for_each(|hint| field("Install", &hint.command));
+    for other in catalog.shadowed.iter().filter(|other| other.obstacles == [Obstacle::Shadowed(skill.file.clone())]) {
+        field("Shadows", &other.file.to_string_lossy());
+    }
+    skill.warnings().for_each(|warning| field("Warning", &warning));
+    Ok(())
+}
+
+pub fn check(agent: Option<&str>, json: bool) -> Result<()> {
+    let catalog = survey(agent)?;
+    if json {
+        output::json(&catalog.check())?
+    } else {
+        explain(&catalog)
+    }
+    if catalog.skills.iter().any(Skill::is_broken) { Err(Exit(1).into()) } else { Ok(()) }
+}
+
+fn explain(catalog: &Catalog) {
+    let those = |is_one: fn(&Skill) -> bool| catalog.skills.iter().filter(move |skill| is_one(skill));
+    let names = |is_one| those(is_one).map(Skill::name).collect::<Vec<_>>().join(", ");
+    let why = |skill: &Skill| {
+        let hints: Vec<String> = skill.hints.iter().map(|hint| format!("`{}`", hint.command)).collect();
+        let hints = if hints.is_empty() { String::new() } else { format!(". Try {}", hints.join(" or ")) };
+        format!("{} ({}): {}{hints}", skill.name(), skill.source.name(), skill.reason().unwrap_or_default())
+    };
+    say!("Agent {}: {} of {} skills are ready", catalog.agent, those(Skill::is_usable).count(), catalog.skills.len());
+    say!("{}", catalog.cost());
+    section("In the prompt", [names(|skill| skill.in_prompt)]);
+    section("Past the prompt's budget (skills.limits), and found by search", [names(Skill::is_past_budget)]);
+    section("Only when a user invokes them", [names(|skill| skill.is_usable() && !skill.is_model_visible())]);
+    section("Off", those(|skill| !skill.is_usable() && !skill.is_broken()).map(why));
+    section("Shadowed", catalog.shadowed.iter().map(why));
+    section("Broken", those(Skill::is_broken).map(why));
+    section("Warnings", catalog.warnings());
+}
+
+fn section(title: &str, lines: impl IntoIterator<Item = String>) {
+    let lines = lines.into_iter().filter(|line| !line.is_empty());
+    let text: String = lines.map(|line| format!("\n  {}", one_line(&line))).collect();
+    if !text.is_empty() {
+        say!("\n{title}:{text}");
+    }
+}
+
+fn state(skill: &Skill) -> &'static str {
+    match skill.obstacles.first() {
+        None if skill.is_past_budget() => "past budget",
+        None if !skill.is_model_visible() => "on request",
+        None => "ready",
+        Some(Obstacle::Shadowed(_)) => "shadowed",
+        Some(_) if skill.is_broken() => "broken",
+        Some(_) => "off",
+    }
+}
+
+fn one_paragraph(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+pub(super) fn brief(text: &str) -> String {
+    let text = one_paragraph(text);
+    text.char_indices().nth(BRIEF_CHARS).map(|(end, _)| format!("{}…", &text[..end])).unwrap_or(text)
+}
+
+pub(super) fn survey(agent: Option<&str>) -> Result<Catalog> {
+    let (library, agent, workspace) = open(agent)?;
+    Ok(library.survey(&agent, &workspace))
+}
+
+fn open(agent: Option<&str>) -> Result<(Arc<Library>, String, PathBuf)> {
+    let config = load_config()?;
+    let (agent, workspace) = choose_agent(&config, agent)?;
+    Ok((load_skills(&config, &load_catalog(&config)?)?, agent.into(), workspace))
+}
