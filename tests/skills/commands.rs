@@ -77,6 +77,22 @@ fn an_agents_list_replaces_the_default_and_allow_bundled_limits_only_bundled_ski
 }
 
 #[test]
+fn a_command_is_about_the_agent_whose_workspace_it_runs_in() {
+    let home = home(json!({"agents": {"entries": {"main": {}, "docs": {"workspace": "~/docs"}}}}));
+    home.write("docs/drafts/notes.md", "");
+    assert!(
+        home.command(&["skills", "create", "a"])
+            .current_dir(home.dir.join("docs/drafts"))
+            .output()
+            .unwrap()
+            .status
+            .success()
+    );
+    assert_eq!(visible(&home, &["--agent", "docs"]), ["a"]);
+    assert_eq!(visible(&home, &[]), NONE);
+}
+
+#[test]
 fn a_misspelt_restriction_is_an_error() {
     assert_has(home(json!({"skills": {"allowBundeld": ["a"]}})).fails(&["skills", "list"]), "skills.allowBundled");
     assert_has(home(json!({"skills": {"entries": {"a": {"enable": false}}}})).fails(&["skills", "list"]), "enabled");

@@ -96,8 +96,10 @@ impl Field<'_> {
         struct Document<T> {
             value: T,
         }
-        // The added indent lets a closing bracket or quote stand at the margin, and editors indent with tabs.
-        let document = format!("value: {}\n", self.lines.join("\n ").replace('\t', "  "));
+        // The added indent lets a closing bracket or quote stand at the margin. YAML knows no indent but the space,
+        // while editors write tabs, and text copied from a web page has no-break or full-width spaces.
+        let value = self.lines.join("\n ").replace(['\t', '\u{3000}'], "  ").replace('\u{a0}', " ");
+        let document = format!("value: {value}\n");
         let parsed = serde_saphyr::from_str::<Document<T>>(&document);
         parsed.map(|document| document.value).map_err(|error| error.without_snippet().to_string())
     }

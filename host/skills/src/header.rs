@@ -118,7 +118,13 @@ fn own_metadata(fields: &FrontMatter) -> Result<Map<String, Value>, String> {
     };
     let value = field.value().map_err(|error| format!("`metadata` is neither JSON5 nor YAML ({error})"))?;
     let metadata = object("metadata", Some(&value))?;
-    NAMESPACES.iter().find_map(|name| Some(object(name, Some(get(&metadata, name)?)))).unwrap_or(Ok(Map::new()))
+    match NAMESPACES.iter().find_map(|name| Some((name, get(&metadata, name)?))) {
+        Some((name, own)) => object(name, Some(own)),
+        None if get(&metadata, "requires").is_some() && metadata.values().any(Value::is_null) => {
+            Err("`requires` is not indented under `openclaw`".into())
+        }
+        None => Ok(Map::new()),
+    }
 }
 
 fn get<'a>(object: &'a Map<String, Value>, key: &str) -> Option<&'a Value> {

@@ -85,7 +85,8 @@ impl<'a> Scanner<'a> {
             }
             real => real.map_err(cannot_read)?,
         };
-        if root.source.is_in_workspace() && !self.workspace.canonicalize().is_ok_and(|it| real.starts_with(it)) {
+        let is_agents = self.workspace.canonicalize().is_ok_and(|workspace| real.starts_with(workspace));
+        if root.source.is_in_workspace() && !is_agents {
             self.settings.check_symlink_target(&real)?;
         }
         self.watch.file_system(&real);
@@ -93,7 +94,7 @@ impl<'a> Scanner<'a> {
         let mut search = Search {
             source: root.source,
             root: real.as_path().into(),
-            all_open: is_hosts || self.check_open(&real).is_ok(),
+            all_open: is_agents || is_hosts || self.check_open(&real).is_ok(),
             folders: 0,
             found_before: self.found.len(),
             root_skill: None,

@@ -75,6 +75,7 @@ fn a_gate_is_found_in_every_form_of_metadata() {
         "\n  openclaw:\n    requires:\n      bins:\n      - git",
         "\n\tOpenClaw:\n\t\trequires:\n\t\t\tbins: git",
         r#" '{"openclaw": {"requires": {"bins": ["git"]}}}'"#,
+        "\n\u{a0}openclaw:\n\u{a0}\u{a0}requires:\n\u{3000}\u{3000}bins:\u{a0}[git]",
         " |\n  {\"openclaw\": {\"requires\": {\"bins\": [\"git\"]}}}",
         "\n  openclaw: '{\"requires\": {\"bins\": [\"git\"]}}'",
         " {clawdbot: {requires: {bins: ['old']}}, openclaw: {requires: {bins: ['git']}}}",
@@ -95,6 +96,7 @@ fn a_gate_that_cannot_be_read_is_never_taken_for_no_gate() {
         " {openclaw: {requires: {env: [1]}}}",
         " {openclaw: {always: 'sometimes'}}",
         " {openclaw: true}",
+        "\n  openclaw:\n  requires:\n    bins: [git]",
         &deep,
     ];
     for form in forms {

@@ -67,6 +67,7 @@ fn choose_agent<'a>(config: &'a Config, name: Option<&str>) -> Result<(&'a str, 
         Some(name) => config
             .find_agent(name)
             .with_context(|| format!("there is no agent {name}; choose from {}", config.agent_ids().join(", ")))?,
+        None if config.agent_ids().len() == 1 => config.default_agent(),
         None => agent_here(config).unwrap_or(config.default_agent()),
     };
     Ok((agent, config.workspace(agent)?))
