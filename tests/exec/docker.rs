@@ -20,26 +20,10 @@ impl Engine {
     fn start() -> Self {
         let folder = tempfile::tempdir().unwrap();
         let path = |name: &str| folder.path().join(name).display().to_string();
-        fs::write(
-            path("daemon.json"),
-            json!({"deprecated-key-path": path("key.json")}).to_string(),
-        )
-        .unwrap();
+        fs::write(path("daemon.json"), json!({"deprecated-key-path": path("key.json")}).to_string()).unwrap();
         let mut dockerd = Command::new("dockerd");
-        dockerd.args([
-            "--config-file",
-            &path("daemon.json"),
-            "-H",
-            &format!("unix://{}", path("sock")),
-        ]);
-        dockerd.args([
-            "--data-root",
-            &path("data"),
-            "--exec-root",
-            &path("exec"),
-            "--pidfile",
-            &path("pid"),
-        ]);
+        dockerd.args(["--config-file", &path("daemon.json"), "-H", &format!("unix://{}", path("sock"))]);
+        dockerd.args(["--data-root", &path("data"), "--exec-root", &path("exec"), "--pidfile", &path("pid")]);
         dockerd.args([
             "--iptables=false",
             "--ip6tables=false",
@@ -47,19 +31,13 @@ impl Engine {
             "--ip-forward=false",
             "--ip-masq=false",
         ]);
-        let process = dockerd
-            .args(["--group", &NOBODY.to_string()])
-            .stdout(Stdio::null())
-            .stderr(Stdio::null())
-            .spawn()
-            .unwrap();
+        let process =
+            dockerd.args(["--group", &NOBODY.to_string()]).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         fs::set_permissions(folder.path(), PermissionsExt::from_mode(0o755)).unwrap();
         let engine = Self { process, folder };
         eventually("dockerd to answer", || engine.shell("docker version").ok());
         let root = "mkdir -p root/bin; cp $(command -v busybox) root/bin; root/bin/busybox --install root/bin";
-        engine
-            .shell(&format!("{root}; tar -C root -c . | docker import - base"))
-            .unwrap();
+        engine.shell(&format!("{root}; tar -C root -c . | docker import - base")).unwrap();
         engine
     }
 
@@ -82,11 +60,7 @@ impl Engine {
             .env("DOCKER_HOST", self.address())
             .env("DOCKER_CONFIG", self.folder.path());
         let ran = Ran::from(shell.current_dir(&self.folder).output().unwrap());
-        if ran.code == Some(0) {
-            Ok(ran.stdout.trim().into())
-        } else {
-            Err(ran.stderr)
-        }
+        if ran.code == Some(0) { Ok(ran.stdout.trim().into()) } else { Err(ran.stderr) }
     }
 
     fn home(&self, settings: Value) -> Home {
@@ -98,9 +72,7 @@ impl Engine {
     #[track_caller]
     fn wait_for_containers(&self, count: usize) {
         let listed = || self.shell("docker ps -aq").unwrap().lines().count();
-        eventually(&format!("{count} containers"), || {
-            (listed() == count).then_some(())
-        });
+        eventually(&format!("{count} containers"), || (listed() == count).then_some(()));
     }
 }
 
@@ -119,17 +91,9 @@ impl Drop for Engine {
 fn docker_takes_over_once_setup_has_built_the_image() {
     let engine = Engine::start();
     let home = engine.home(json!({}));
-    assert_has(
-        home.ok(&["sandbox", "explain"]),
-        "not Docker: Docker has no image",
-    );
+    assert_has(home.ok(&["sandbox", "explain"]), "not Docker: Docker has no image");
     let build = |dockerfile| {
-        home.run(&[
-            "sandbox",
-            "setup",
-            "--dockerfile",
-            home.write("Dockerfile", dockerfile).to_str().unwrap(),
-        ])
+        home.run(&["sandbox", "setup", "--dockerfile", home.write("Dockerfile", dockerfile).to_str().unwrap()])
     };
     assert_has(build("FROM base\nRUN exit 7\n").stderr, "non-zero code: 7");
     assert_has(build("FROM base\nRUN echo built > /mark\n").stdout, IMAGE);
@@ -143,76 +107,44 @@ fn docker_takes_over_once_setup_has_built_the_image() {
 fn a_container_has_only_its_folders_and_no_network_or_capabilities() {
     let engine = Engine::with_image();
     for id in User::ids() {
-        let user = User::new(
-            engine.home(json!({"docker": {"env": {"WORD": "set", "GONE": "${UNSET}"}}})),
-            id,
-        );
-        let project = user
-            .home
-            .write("project/file", "granted\n")
-            .parent()
-            .unwrap()
-            .display()
-            .to_string();
-        let checks = "pwd; touch made /tmp/x; echo $WORD$GONE; ls /sys/class/net; grep -E 'CapEff|NoNewPrivs' /proc/self/status";
-        assert_eq!(
-            user.sh(checks),
-            "/workspace\nset\nlo\nCapEff:\t0000000000000000\nNoNewPrivs:\t1"
-        );
+        let user = User::new(engine.home(json!({"docker": {"env": {"WORD": "set", "GONE": "${UNSET}"}}})), id);
+        let project = user.home.write("project/file", "granted\n").parent().unwrap().display().to_string();
+        let checks =
+            "pwd; touch made /tmp/x; echo $WORD$GONE; ls /sys/class/net; grep -E 'CapEff|NoNewPrivs' /proc/self/status";
+        assert_eq!(user.sh(checks), "/workspace\nset\nlo\nCapEff:\t0000000000000000\nNoNewPrivs:\t1");
         assert!(user.owns("made"));
         assert_has(user.sh("touch /x"), "Read-only file system");
-        assert_has(
-            user.sh(&format!("cat {project}/file")),
-            "openclaw sandbox allow DIR",
-        );
+        assert_has(user.sh(&format!("cat {project}/file")), "openclaw sandbox allow DIR");
         user.home.ok(&["sandbox", "allow", "--read-only", &project]);
-        assert_has(
-            user.sh(&format!("cd {project}; cat file; rm file")),
-            "granted\nrm: can't remove 'file': Read-only",
-        );
+        assert_has(user.sh(&format!("cd {project}; cat file; rm file")), "granted\nrm: can't remove 'file': Read-only");
     }
     let home = engine.home(json!({"docker": {"binds": ["~/.openclaw:/state"]}}));
-    assert_has(
-        home.call("exec", json!({"command": "true"})).unwrap_err(),
-        "must stay private",
-    );
+    assert_has(home.call("exec", json!({"command": "true"})).unwrap_err(), "must stay private");
 }
 
 #[test]
 #[ignore = "needs dockerd and busybox"]
 fn a_scope_reuses_one_container_with_its_limits_until_the_gateway_dies() {
     let engine = Engine::with_image();
-    let limits = json!({"setupCommand": "echo once >> /tmp/log", "memory": "64m", "pidsLimit": 50, "ulimits": {"nofile": 99}});
+    let limits =
+        json!({"setupCommand": "echo once >> /tmp/log", "memory": "64m", "pidsLimit": 50, "ulimits": {"nofile": 99}});
     let mut home = engine.home(json!({"scope": "session", "docker": limits}));
     let gateway = home.gateway();
     let run = |session, command| {
-        gateway
-            .post(
-                "/tools/invoke",
-                json!({"tool": "exec", "sessionKey": session, "args": {"command": command}}),
-            )
-            .1
+        gateway.post("/tools/invoke", json!({"tool": "exec", "sessionKey": session, "args": {"command": command}})).1
     };
-    std::thread::scope(|scope| {
-        drop([(); 2].map(|()| scope.spawn(|| run("a", "echo a >> /tmp/log"))))
-    });
+    std::thread::scope(|scope| drop([(); 2].map(|()| scope.spawn(|| run("a", "echo a >> /tmp/log")))));
     assert_has(run("a", "cat /tmp/log; ulimit -n"), r#""once\na\na\n99""#);
     assert_has(run("b", "cat /tmp/log"), r#""once""#);
-    let inspected = engine.shell(
-        "docker inspect -f '{{.HostConfig.Memory}} {{.HostConfig.PidsLimit}}' $(docker ps -q)",
-    );
+    let inspected =
+        engine.shell("docker inspect -f '{{.HostConfig.Memory}} {{.HostConfig.PidsLimit}}' $(docker ps -q)");
     assert_eq!(inspected.unwrap(), "67108864 50\n67108864 50");
     engine.shell("docker rm -f $(docker ps -q)").unwrap();
     assert_has(run("a", "cat /tmp/log"), r#""once""#);
     drop(gateway);
     engine.wait_for_containers(0);
-    home.configure(sandbox(
-        json!({"docker": {"setupCommand": "echo broken; false"}}),
-    ));
-    assert_has(
-        home.call("exec", json!({"command": "true"})).unwrap_err(),
-        "broken",
-    );
+    home.configure(sandbox(json!({"docker": {"setupCommand": "echo broken; false"}})));
+    assert_has(home.call("exec", json!({"command": "true"})).unwrap_err(), "broken");
     engine.wait_for_containers(0);
 }
 
@@ -222,38 +154,19 @@ fn commands_in_a_container_take_input_and_end_as_whole_trees() {
     let engine = Engine::with_image();
     let home = engine.home(json!({}));
     let (gateway, sleepers, bystander) = (home.gateway(), Sleepers::new(), Sleepers::new());
-    let start = |command: &str| {
-        session_id(gateway.call("exec", json!({"command": command, "background": true})))
-    };
+    let start = |command: &str| session_id(gateway.call("exec", json!({"command": command, "background": true})));
     let id = start("wc -c; exit 3");
-    gateway
-        .call(
-            "process",
-            json!({"action": "write", "sessionId": id, "data": "abc", "eof": true}),
-        )
-        .unwrap();
+    gateway.call("process", json!({"action": "write", "sessionId": id, "data": "abc", "eof": true})).unwrap();
     assert_has(poll_to_end(&gateway, &id), "[exit code 3]");
-    assert!(
-        gateway
-            .call("process", json!({"action": "log", "sessionId": id}))
-            .unwrap()
-            .starts_with("3\n")
-    );
+    assert!(gateway.call("process", json!({"action": "log", "sessionId": id})).unwrap().starts_with("3\n"));
     use_a_shared_terminal(&gateway);
 
     start(&bystander.command());
     let id = start(&sleepers.command());
     sleepers.wait_for(3);
-    gateway
-        .call("process", json!({"action": "kill", "sessionId": id}))
-        .unwrap();
+    gateway.call("process", json!({"action": "kill", "sessionId": id})).unwrap();
     sleepers.wait_for(0);
-    assert_has(
-        gateway
-            .call("exec", json!({"command": sleepers.command(), "timeout": 1}))
-            .unwrap_err(),
-        "timed out",
-    );
+    assert_has(gateway.call("exec", json!({"command": sleepers.command(), "timeout": 1})).unwrap_err(), "timed out");
     sleepers.wait_for(0);
     bystander.wait_for(3);
     drop(gateway);
@@ -263,43 +176,20 @@ fn commands_in_a_container_take_input_and_end_as_whole_trees() {
 #[test]
 #[ignore = "needs dockerd and busybox"]
 fn an_engine_over_tcp_can_run_commands_with_none_of_this_machines_folders() {
-    let (engine, port) = (
-        Engine::with_image(),
-        TcpListener::bind("127.0.0.1:0").unwrap(),
-    );
-    let (socket, mut home) = (
-        engine.folder.path().join("sock"),
-        engine.home(json!({"workspaceAccess": "none"})),
-    );
-    home.env.insert(
-        "DOCKER_HOST".into(),
-        format!("tcp://{}", port.local_addr().unwrap()),
-    );
+    let (engine, port) = (Engine::with_image(), TcpListener::bind("127.0.0.1:0").unwrap());
+    let (socket, mut home) = (engine.folder.path().join("sock"), engine.home(json!({"workspaceAccess": "none"})));
+    home.env.insert("DOCKER_HOST".into(), format!("tcp://{}", port.local_addr().unwrap()));
     std::thread::spawn(move || {
         for near in port.incoming().flatten() {
             let Ok(far) = UnixStream::connect(&socket) else {
                 return;
             };
             let (near_again, far_again) = (near.try_clone().unwrap(), far.try_clone().unwrap());
+            std::thread::spawn(move || (io::copy(&mut &near, &mut &far), far.shutdown(std::net::Shutdown::Write)));
             std::thread::spawn(move || {
-                (
-                    io::copy(&mut &near, &mut &far),
-                    far.shutdown(std::net::Shutdown::Write),
-                )
-            });
-            std::thread::spawn(move || {
-                (
-                    io::copy(&mut &far_again, &mut &near_again),
-                    near_again.shutdown(std::net::Shutdown::Write),
-                )
+                (io::copy(&mut &far_again, &mut &near_again), near_again.shutdown(std::net::Shutdown::Write))
             });
         }
     });
-    assert_eq!(
-        sh(
-            &home,
-            "touch x; grep ' /workspace ' /proc/mounts | cut -d' ' -f1"
-        ),
-        "tmpfs"
-    );
+    assert_eq!(sh(&home, "touch x; grep ' /workspace ' /proc/mounts | cut -d' ' -f1"), "tmpfs");
 }

@@ -26,11 +26,7 @@ fn sandbox(settings: Value) -> Value {
 
 /// The host, and the built-in sandbox with and without namespaces.
 fn everywhere() -> [Home; 3] {
-    [
-        on_host("full", "off"),
-        Home::new(),
-        Home::with(sandbox(json!({"namespaces": false}))),
-    ]
+    [on_host("full", "off"), Home::new(), Home::with(sandbox(json!({"namespaces": false})))]
 }
 
 #[track_caller]
@@ -46,13 +42,7 @@ fn script(home: &Home, path: &str, body: &str) -> PathBuf {
 
 #[track_caller]
 fn session_id(result: Result<String, String>) -> String {
-    result
-        .unwrap()
-        .rsplit_once("sessionId ")
-        .unwrap()
-        .1
-        .trim_end_matches(']')
-        .into()
+    result.unwrap().rsplit_once("sessionId ").unwrap().1.trim_end_matches(']').into()
 }
 
 /// A time to sleep for that no other process on the machine has, by which the sleepers can be counted.
@@ -65,28 +55,15 @@ impl Sleepers {
 
     /// Three of them: a child, one in a session of its own, and one that ignores a polite request to end.
     fn command(&self) -> String {
-        format!(
-            "sleep {0} & setsid sleep {0} & trap '' TERM; sleep {0}; :",
-            self.0
-        )
+        format!("sleep {0} & setsid sleep {0} & trap '' TERM; sleep {0}; :", self.0)
     }
 
     #[track_caller]
     fn wait_for(&self, count: usize) {
         let wanted = format!("sleep\0{}\0", self.0).into_bytes();
-        let is_one = |entry: &fs::DirEntry| {
-            fs::read(entry.path().join("cmdline")).is_ok_and(|line| line == wanted)
-        };
-        let running = || {
-            fs::read_dir("/proc")
-                .unwrap()
-                .flatten()
-                .filter(is_one)
-                .count()
-        };
-        eventually(&format!("{count} sleepers"), || {
-            (running() == count).then_some(())
-        });
+        let is_one = |entry: &fs::DirEntry| fs::read(entry.path().join("cmdline")).is_ok_and(|line| line == wanted);
+        let running = || fs::read_dir("/proc").unwrap().flatten().filter(is_one).count();
+        eventually(&format!("{count} sleepers"), || (running() == count).then_some(()));
     }
 }
 
@@ -113,27 +90,12 @@ impl User {
     #[track_caller]
     fn sh(&self, command: &str) -> String {
         assert!(
-            Command::new("chown")
-                .args(["-R", &self.id.to_string()])
-                .arg(&self.home.dir)
-                .status()
-                .unwrap()
-                .success()
+            Command::new("chown").args(["-R", &self.id.to_string()]).arg(&self.home.dir).status().unwrap().success()
         );
         // The executable may lie in a folder that is closed to this user. An open file can be run all the same.
         let mut openclaw = Command::new("/proc/self/fd/0");
-        openclaw
-            .stdin(fs::File::open(env!("CARGO_BIN_EXE_openclaw")).unwrap())
-            .env_clear()
-            .envs(&self.home.env);
-        openclaw
-            .args([
-                "tools",
-                "call",
-                "exec",
-                &json!({"command": command}).to_string(),
-            ])
-            .current_dir(&self.home.dir);
+        openclaw.stdin(fs::File::open(env!("CARGO_BIN_EXE_openclaw")).unwrap()).env_clear().envs(&self.home.env);
+        openclaw.args(["tools", "call", "exec", &json!({"command": command}).to_string()]).current_dir(&self.home.dir);
         if self.id == NOBODY {
             openclaw.uid(NOBODY).gid(NOBODY);
         }

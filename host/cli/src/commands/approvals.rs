@@ -30,9 +30,7 @@ enum Command {
         json: bool,
     },
     /// Allow a waiting request, or add a program to the allowlist
-    #[command(
-        after_help = "Example: openclaw approvals allow --program git --args '^(status|log)$'"
-    )]
+    #[command(after_help = "Example: openclaw approvals allow --program git --args '^(status|log)$'")]
     Allow {
         #[command(flatten)]
         subject: Subject,
@@ -40,12 +38,7 @@ enum Command {
         #[arg(long, conflicts_with = "program")]
         always: bool,
         /// A regular expression that the program's arguments, joined by spaces, must match
-        #[arg(
-            long,
-            value_name = "REGEX",
-            conflicts_with = "id",
-            allow_hyphen_values = true
-        )]
+        #[arg(long, value_name = "REGEX", conflicts_with = "id", allow_hyphen_values = true)]
         args: Option<String>,
     },
     /// Deny a waiting request, or take a program off the allowlist
@@ -81,41 +74,18 @@ pub fn run(args: Args) -> Result<()> {
     let gate = Gate::load(&config, agent)?;
     match args.command {
         Command::List { json } => list(&config, &gate, agent, json),
-        Command::Allow {
-            subject:
-                Subject {
-                    program: Some(pattern),
-                    ..
-                },
-            args,
-            ..
-        } => add(
-            &gate,
-            agent,
-            Entry {
-                pattern: absolute(&pattern)?,
-                arg_pattern: args,
-            },
-        ),
-        Command::Allow {
-            subject,
-            always: true,
-            ..
-        } => answer(&config, subject, Approval::AllowAlways),
+        Command::Allow { subject: Subject { program: Some(pattern), .. }, args, .. } => {
+            add(&gate, agent, Entry { pattern: absolute(&pattern)?, arg_pattern: args })
+        }
+        Command::Allow { subject, always: true, .. } => answer(&config, subject, Approval::AllowAlways),
         Command::Allow { subject, .. } => answer(&config, subject, Approval::AllowOnce),
-        Command::Deny(Subject {
-            program: Some(pattern),
-            ..
-        }) => remove(&gate, agent, &pattern),
+        Command::Deny(Subject { program: Some(pattern), .. }) => remove(&gate, agent, &pattern),
         Command::Deny(subject) => answer(&config, subject, Approval::Deny),
         Command::Check { json, command } => check(&gate, &command, json),
         Command::Watch => block_on(watch(&config)),
         Command::Confirm => {
             gate.file().confirm()?;
-            note!(
-                "Commands on the host now follow the config and {}.",
-                gate.file().path().display()
-            );
+            note!("Commands on the host now follow the config and {}.", gate.file().path().display());
             Ok(())
         }
     }
@@ -125,12 +95,7 @@ pub fn choose_agent<'a>(config: &'a Config, name: Option<&str>) -> Result<&'a st
     let Some(name) = name else {
         return Ok(config.default_agent());
     };
-    let known = || {
-        format!(
-            "there is no agent `{name}`; the agents are {}",
-            config.agent_ids().join(", ")
-        )
-    };
+    let known = || format!("there is no agent `{name}`; the agents are {}", config.agent_ids().join(", "));
     config.find_agent(name).with_context(known)
 }
 
@@ -149,45 +114,20 @@ fn list(config: &Config, gate: &Gate, agent: &str, json: bool) -> Result<()> {
             "needsConfirming": file.needs_confirming(), "allowlist": allowlist, "pending": waiting,
         }));
     }
-    say!(
-        "security: {} ({})\nask: {} ({})",
-        security.value,
-        security.source,
-        ask.value,
-        ask.source
-    );
+    say!("security: {} ({})\nask: {} ({})", security.value, security.source, ask.value, ask.source);
     if file.needs_confirming() {
-        say!(
-            "Every command asks until `openclaw approvals confirm`, because OpenClaw's database is not read."
-        );
+        say!("Every command asks until `openclaw approvals confirm`, because OpenClaw's database is not read.");
     }
-    say!(
-        "\nAllowlist of {agent} in {}:{}",
-        file.path().display(),
-        if allowlist.is_empty() { " empty" } else { "" }
-    );
+    say!("\nAllowlist of {agent} in {}:{}", file.path().display(), if allowlist.is_empty() { " empty" } else { "" });
     if !allowlist.is_empty() {
         let arguments = |entry: &Entry| entry.arg_pattern.clone().unwrap_or_else(|| "any".into());
-        let row = |entry: &Entry| {
-            [
-                entry.pattern.clone(),
-                arguments(entry),
-                entry.problem().unwrap_or_default(),
-            ]
-        };
+        let row = |entry: &Entry| [entry.pattern.clone(), arguments(entry), entry.problem().unwrap_or_default()];
         output::table(["PROGRAM", "ARGUMENTS", ""], allowlist.iter().map(row));
     }
     if !waiting.is_empty() {
         say!("\nWaiting:");
         let cell = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let row = |it: &Value| {
-            [
-                &it["id"],
-                &it["request"]["sessionKey"],
-                &it["request"]["title"],
-            ]
-            .map(cell)
-        };
+        let row = |it: &Value| [&it["id"], &it["request"]["sessionKey"], &it["request"]["title"]].map(cell);
         output::table(["ID", "SESSION", "REQUEST"], waiting.iter().map(row));
     }
     Ok(())
@@ -196,11 +136,7 @@ fn list(config: &Config, gate: &Gate, agent: &str, json: bool) -> Result<()> {
 /// A relative path would never match, since programs are compared by their absolute ones.
 fn absolute(pattern: &str) -> Result<String> {
     let is_relative = pattern.contains('/') && !pattern.starts_with(['/', '~', '*']);
-    Ok(if is_relative {
-        std::path::absolute(pattern)?.to_string_lossy().into()
-    } else {
-        pattern.into()
-    })
+    Ok(if is_relative { std::path::absolute(pattern)?.to_string_lossy().into() } else { pattern.into() })
 }
 
 fn add(gate: &Gate, agent: &str, entry: Entry) -> Result<()> {
@@ -208,20 +144,13 @@ fn add(gate: &Gate, agent: &str, entry: Entry) -> Result<()> {
         bail!("nothing was added: {problem}");
     }
     gate.file().add(agent, std::slice::from_ref(&entry))?;
-    note!(
-        "Added {} to the allowlist of {agent} in {}",
-        entry.pattern,
-        gate.file().path().display()
-    );
+    note!("Added {} to the allowlist of {agent} in {}", entry.pattern, gate.file().path().display());
     Ok(())
 }
 
 fn remove(gate: &Gate, agent: &str, pattern: &str) -> Result<()> {
     let removed = gate.file().remove(agent, &absolute(pattern)?)?;
-    ensure!(
-        removed,
-        "{agent} has no entry of its own for `{pattern}`; `openclaw approvals list` shows the patterns"
-    );
+    ensure!(removed, "{agent} has no entry of its own for `{pattern}`; `openclaw approvals list` shows the patterns");
     note!("Removed {pattern} from the allowlist of {agent}");
     Ok(())
 }
@@ -229,11 +158,7 @@ fn remove(gate: &Gate, agent: &str, pattern: &str) -> Result<()> {
 fn check(gate: &Gate, words: &[String], json: bool) -> Result<()> {
     let command = match words {
         [whole] => whole.clone(),
-        words => words
-            .iter()
-            .map(|word| openclaw_api::text::shell_word(word))
-            .collect::<Vec<_>>()
-            .join(" "),
+        words => words.iter().map(|word| openclaw_api::text::shell_word(word)).collect::<Vec<_>>().join(" "),
     };
     let verdict = gate.decide(Proposal::new(&command, &std::env::current_dir()?))?;
     if json {
@@ -247,21 +172,14 @@ fn check(gate: &Gate, words: &[String], json: bool) -> Result<()> {
 async fn pending(client: &mut Client) -> Result<Vec<Value>> {
     let mut all = Vec::new();
     for method in ["exec.approval.list", "plugin.approval.list"] {
-        all.extend(serde_json::from_value::<Vec<Value>>(
-            client.call(method, json!({})).await?,
-        )?);
+        all.extend(serde_json::from_value::<Vec<Value>>(client.call(method, json!({})).await?)?);
     }
     Ok(all)
 }
 
 async fn resolve(client: &mut Client, request: &Value, decision: Approval) -> Result<()> {
-    let method = format!(
-        "{}.approval.resolve",
-        request["approvalKind"].as_str().unwrap_or("exec")
-    );
-    client
-        .call(&method, json!({"id": request["id"], "decision": decision}))
-        .await?;
+    let method = format!("{}.approval.resolve", request["approvalKind"].as_str().unwrap_or("exec"));
+    client.call(&method, json!({"id": request["id"], "decision": decision})).await?;
     Ok(())
 }
 
@@ -270,37 +188,19 @@ fn answer(config: &Config, subject: Subject, decision: Approval) -> Result<()> {
     block_on(async {
         let mut client = require_gateway(config, Role::Script).await?;
         let mut waiting = pending(&mut client).await?;
-        waiting.retain(|request| {
-            !id.is_empty()
-                && request["id"]
-                    .as_str()
-                    .is_some_and(|whole| whole.starts_with(&id))
-        });
+        waiting.retain(|request| !id.is_empty() && request["id"].as_str().is_some_and(|whole| whole.starts_with(&id)));
         let [request] = &waiting[..] else {
-            bail!(
-                "`{id}` is not the id of one waiting request; see `openclaw approvals list`, or add --program"
-            );
+            bail!("`{id}` is not the id of one waiting request; see `openclaw approvals list`, or add --program");
         };
         resolve(&mut client, request, decision).await?;
-        let title =
-            openclaw_api::text::one_line(request["request"]["title"].as_str().unwrap_or_default());
-        note!(
-            "{}: {title}",
-            if decision == Approval::Deny {
-                "Denied"
-            } else {
-                "Allowed"
-            }
-        );
+        let title = openclaw_api::text::one_line(request["request"]["title"].as_str().unwrap_or_default());
+        note!("{}: {title}", if decision == Approval::Deny { "Denied" } else { "Allowed" });
         Ok(())
     })
 }
 
 async fn watch(config: &Config) -> Result<()> {
-    ensure!(
-        prompt::is_interactive(),
-        "this needs a terminal to ask in; scripts can use `approvals list` and `allow`"
-    );
+    ensure!(prompt::is_interactive(), "this needs a terminal to ask in; scripts can use `approvals list` and `allow`");
     let mut client = require_gateway(config, Role::Approver).await?;
     let mut queue = VecDeque::from(pending(&mut client).await?);
     note!("Waiting for requests. Ctrl-C leaves.");
@@ -318,10 +218,7 @@ async fn watch(config: &Config) -> Result<()> {
                 incoming = client.next() => keep_up(&mut queue, incoming?),
             }
         };
-        if queue
-            .pop_front_if(|request| request["id"] == first["id"])
-            .is_none()
-        {
+        if queue.pop_front_if(|request| request["id"] == first["id"]).is_none() {
             note!("That request had already been answered or withdrawn.");
         } else if let Err(error) = resolve(&mut client, &first, decision).await {
             note!("error: {error}");
@@ -335,9 +232,7 @@ fn keep_up(queue: &mut VecDeque<Value>, incoming: Incoming) {
     };
     if name.ends_with(".approval.resolved") {
         queue.retain(|request| request["id"] != payload["id"]);
-    } else if name.ends_with(".approval.requested")
-        && queue.iter().all(|request| request["id"] != payload["id"])
-    {
+    } else if name.ends_with(".approval.requested") && queue.iter().all(|request| request["id"] != payload["id"]) {
         queue.push_back(payload);
     }
 }

@@ -67,24 +67,12 @@ pub fn run(args: Args) -> Result<()> {
     match args.command {
         Command::Explain { json } => explain(&config, agent, json),
         Command::Allow { grant, read_only } => {
-            grant.folder.map_or(Ok(()), |folder| {
-                allow_folder(&config, only, &folder, !read_only)
-            })?;
-            if grant.network {
-                set_network(only, true)
-            } else {
-                Ok(())
-            }
+            grant.folder.map_or(Ok(()), |folder| allow_folder(&config, only, &folder, !read_only))?;
+            if grant.network { set_network(only, true) } else { Ok(()) }
         }
         Command::Revoke(grant) => {
-            grant
-                .folder
-                .map_or(Ok(()), |folder| revoke_folder(&config, only, &folder))?;
-            if grant.network {
-                set_network(only, false)
-            } else {
-                Ok(())
-            }
+            grant.folder.map_or(Ok(()), |folder| revoke_folder(&config, only, &folder))?;
+            if grant.network { set_network(only, false) } else { Ok(()) }
         }
         Command::Setup { dockerfile } => setup(&config, agent, dockerfile.as_deref()),
     }
@@ -92,19 +80,8 @@ pub fn run(args: Args) -> Result<()> {
 
 fn explain(config: &Arc<Config>, agent: &str, json: bool) -> Result<()> {
     let (session_key, workspace) = (format!("agent:{agent}:main"), config.workspace(agent)?);
-    let caller = Caller {
-        agent: agent.into(),
-        session_key,
-        workspace,
-        owner: true,
-        ..Caller::default()
-    };
-    let Explanation {
-        target,
-        may_elevate,
-        sandbox,
-        folders,
-    } = block_on(async {
+    let caller = Caller { agent: agent.into(), session_key, workspace, owner: true, ..Caller::default() };
+    let Explanation { target, may_elevate, sandbox, folders } = block_on(async {
         let exec = Exec::new();
         let explanation = exec.explain(config, &caller).await;
         exec.shutdown().await;
@@ -129,40 +106,22 @@ fn explain(config: &Arc<Config>, agent: &str, json: bool) -> Result<()> {
     let sandbox = match sandbox {
         Ok(sandbox) => sandbox,
         Err(problem) if target == Target::Host => {
-            return Ok(say!(
-                "There is no sandbox: {}",
-                first_sentence(&problem.to_string())
-            ));
+            say!("There is no sandbox: {}", first_sentence(&problem.to_string()));
+            return Ok(());
         }
         Err(problem) => return Err(anyhow!(problem).context("there is no sandbox")),
     };
     say!("Sandbox:  {sandbox}");
-    if let InForce::Builtin {
-        why_not_docker: Some(why),
-        ..
-    } = &sandbox
-    {
+    if let InForce::Builtin { why_not_docker: Some(why), .. } = &sandbox {
         say!("          (not Docker: {why})");
     }
     say!(
         "Network:  {}",
-        if sandbox.has_network() {
-            "on"
-        } else {
-            "off; `openclaw sandbox allow --network` turns it on"
-        }
+        if sandbox.has_network() { "on" } else { "off; `openclaw sandbox allow --network` turns it on" }
     );
-    let shown = |folders: &[PathBuf]| {
-        folders
-            .iter()
-            .map(|it| format!("{}, ", it.display()))
-            .collect::<String>()
-    };
+    let shown = |folders: &[PathBuf]| folders.iter().map(|it| format!("{}, ", it.display())).collect::<String>();
     say!("Writes:   {}its temporary folder", shown(&folders.writable));
-    say!(
-        "Reads:    {}skills and system folders; `openclaw sandbox allow DIR` adds a folder",
-        shown(&folders.readable)
-    );
+    say!("Reads:    {}skills and system folders; `openclaw sandbox allow DIR` adds a folder", shown(&folders.readable));
     Ok(())
 }
 
@@ -171,76 +130,42 @@ fn first_sentence(text: &str) -> &str {
 }
 
 fn folders_key(agent: Option<&str>) -> Key {
-    agent
-        .map(Config::agent_key)
-        .unwrap_or_default()
-        .extend("tools.fs.folders")
+    agent.map(Config::agent_key).unwrap_or_default().extend("tools.fs.folders")
 }
 
 fn real_folder(config: &Config, typed: &str) -> Result<PathBuf> {
-    config
-        .check_folder(&std::path::absolute(config.paths().expand_home(typed))?)
-        .map_err(|problem| anyhow!(problem))
+    config.check_folder(&std::path::absolute(config.paths().expand_home(typed))?).map_err(|problem| anyhow!(problem))
 }
 
 /// The list at `key`, split into the entries for `folder` and the others.
 fn split_entries(config: &Config, key: &Key, folder: &Path) -> (Vec<Value>, Vec<Value>) {
     let is_for_folder = |entry: &Value| {
-        let path = config.paths().resolve(
-            entry["path"]
-                .as_str()
-                .or(entry.as_str())
-                .unwrap_or_default(),
-        );
+        let path = config.paths().resolve(entry["path"].as_str().or(entry.as_str()).unwrap_or_default());
         config.check_folder(&path).is_ok_and(|real| real == folder)
     };
-    config
-        .get(key)
-        .and_then(Value::as_array)
-        .into_iter()
-        .flatten()
-        .cloned()
-        .partition(is_for_folder)
+    config.get(key).and_then(Value::as_array).into_iter().flatten().cloned().partition(is_for_folder)
 }
 
 fn allow_folder(config: &Config, agent: Option<&str>, typed: &str, write: bool) -> Result<()> {
     let (key, folder) = (folders_key(agent), real_folder(config, typed)?);
     ensure!(folder.is_dir(), "{} is not a folder", folder.display());
     let entry = json!({"path": serde_json::to_value(&folder)?, "write": write});
-    edit(&key, |config| {
-        Change::Set(
-            split_entries(config, &key, &folder)
-                .1
-                .into_iter()
-                .chain([entry])
-                .collect(),
-        )
-    })
+    edit(&key, |config| Change::Set(split_entries(config, &key, &folder).1.into_iter().chain([entry]).collect()))
 }
 
 fn revoke_folder(config: &Config, agent: Option<&str>, typed: &str) -> Result<()> {
     let (key, folder) = (folders_key(agent), real_folder(config, typed)?);
-    ensure!(
-        !split_entries(config, &key, &folder).0.is_empty(),
-        "{} is not in {key}",
-        folder.display()
-    );
-    edit(&key, |config| {
-        Change::Set(split_entries(config, &key, &folder).1.into())
-    })
+    ensure!(!split_entries(config, &key, &folder).0.is_empty(), "{} is not in {key}", folder.display());
+    edit(&key, |config| Change::Set(split_entries(config, &key, &folder).1.into()))
 }
 
 fn set_network(agent: Option<&str>, on: bool) -> Result<()> {
-    let key = agent
-        .map_or_else(|| "agents.defaults".into(), Config::agent_key)
-        .extend("sandbox.network");
+    let key = agent.map_or_else(|| "agents.defaults".into(), Config::agent_key).extend("sandbox.network");
     edit(&key, |_| Change::Set(on.into()))
 }
 
 fn setup(config: &Config, agent: &str, dockerfile: Option<&Path>) -> Result<()> {
-    let read = |path: &Path| {
-        std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()))
-    };
+    let read = |path: &Path| std::fs::read_to_string(path).with_context(|| format!("cannot read {}", path.display()));
     let dockerfile = dockerfile.map_or_else(|| Ok(openclaw_exec::DOCKERFILE.into()), read)?;
     let build = openclaw_exec::build_image(config, agent, &dockerfile, output::message);
     let image = block_on(async { Ok(build.await?) }).context("the image was not built")?;

@@ -135,7 +135,9 @@ mod tests {
         #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 64, ..Default::default() })]
 
         #[test]
-        fn reading_between_any_chunks_gives_the_text_once(text in "[a好🦀é\n]{0,40}", chunk in 1..6usize, lead in 0..8usize) {
+        fn reading_between_any_chunks_gives_the_text_once(
+            text in "[a好🦀é\n]{0,40}", chunk in 1..6usize, lead in 0..8usize
+        ) {
             let mut output = Output::default();
             output.push(&vec![b' '; HEAD - lead]);
             output.take_new(0, false);

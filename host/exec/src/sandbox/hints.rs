@@ -36,7 +36,7 @@ pub fn explain_failure(agent: &Agent, listed: &Listed, output: &str) -> Option<S
     } else if !sandbox.has_network() && says(NO_NETWORK) {
         "The sandbox has no network. The user can turn it on with `openclaw sandbox allow --network`.".into()
     } else if says(NO_ACCESS) || (says(&["no such file", "can't cd"]) && names_hidden_folder(agent, caller, command)) {
-        "The sandbox can use only the workspace and $TMPDIR. The user can add a folder with `openclaw sandbox allow DIR`."
+        "The sandbox can use only its own folders and $TMPDIR. The user can add one with `openclaw sandbox allow DIR`."
             .into()
     } else {
         return None;

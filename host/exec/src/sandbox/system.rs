@@ -98,3 +98,19 @@ pub fn without(folder: &Path, closed: &[PathBuf]) -> Vec<PathBuf> {
     let entries = folder.read_dir().into_iter().flatten().flatten().filter(|entry| !entry.path().is_symlink());
     entries.flat_map(|entry| without(&entry.path(), closed)).collect()
 }
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_readable_folder_never_covers_a_closed_one_inside_it() {
+        let root = tempfile::tempdir().unwrap();
+        let path = |name: &str| root.path().join(name);
+        ["lib", "app/code", "app/state"].iter().for_each(|name| std::fs::create_dir_all(path(name)).unwrap());
+        std::os::unix::fs::symlink(path("app/state"), path("link")).unwrap();
+        let mut open = without(root.path(), &[path("app/state")]);
+        open.sort();
+        assert_eq!(open, [path("app/code"), path("lib")]);
+    }
+}

@@ -48,7 +48,7 @@ pub enum WorkspaceAccess {
 #[derive(Debug, Default, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct SandboxSection {
-    /// Unset, commands are sandboxed. `all` and `non-main` also apply the sandbox's tool policy; `off` leaves no sandbox.
+    /// Unset, commands are sandboxed. `all` and `non-main` also apply the sandbox's tool policy; `off` leaves none.
     pub mode: Option<Mode>,
     /// Unset, Docker is used if its engine answers and has the image, and the built-in sandbox if not.
     pub backend: Option<Backend>,
@@ -122,5 +122,24 @@ impl Mode {
             Self::NonMain => session_key.splitn(3, ':').last() != Some("main"),
             Self::All => true,
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use openclaw_config::Env;
+
+    use super::*;
+
+    #[test]
+    fn a_session_counts_as_sandboxed_only_where_a_mode_says_so() {
+        let home = tempfile::tempdir().unwrap();
+        let env = Env::from_iter([("HOME", home.path().to_str().unwrap())]);
+        let modes = |text| SandboxModes::load(&Config::from_text(&env, text).unwrap()).unwrap();
+        let sessions = [("a", "agent:a:main"), ("a", "agent:a:chat:main"), ("b", "agent:b:main"), ("c", "agent:c:x")];
+        let set = "{agents: {defaults: {sandbox: {mode: 'non-main'}},
+            entries: {a: {}, b: {sandbox: {mode: 'all'}}, c: {sandbox: {mode: 'off'}}}}}";
+        assert_eq!(sessions.map(|(agent, key)| modes(set).sandboxed(agent, key)), [false, true, true, false]);
+        assert_eq!(sessions.map(|(agent, key)| modes("{}").sandboxed(agent, key)), [false; 4]);
     }
 }

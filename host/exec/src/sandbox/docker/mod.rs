@@ -37,7 +37,8 @@ pub enum DockerError {
     #[error("{0}")]
     Setting(String),
     #[error(
-        "sandbox.docker.setupCommand failed. Installing packages needs the network, a `user` of root, and `readOnlyRoot: false`. Its output:\n{0}"
+        "sandbox.docker.setupCommand failed. Installing packages needs the network, a `user` of root, \
+         and `readOnlyRoot: false`. Its output:\n{0}"
     )]
     Setup(String),
     #[error(
