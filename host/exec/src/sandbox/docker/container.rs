@@ -29,8 +29,8 @@ use crate::runner::{Launch, new_id};
 
 const MARK: &str = "OPENCLAW_JOB";
 const END_LIMIT: Duration = Duration::from_secs(10);
-/// Goes to the folder in `$0`, and runs Bash if the image has it.
-const ENTER: &str = r#"cd "$0" || exit; command -v bash >/dev/null && exec bash "$@"; exec sh "$@""#;
+/// Goes to the folder in `$0`, and runs Bash if the image has it. The engine would not keep two streams in order.
+const ENTER: &str = r#"exec 2>&1; cd "$0" || exit; command -v bash >/dev/null && exec bash "$@"; exec sh "$@""#;
 
 type Frames = Pin<Box<dyn Stream<Item = Result<LogOutput, Error>> + Send>>;
 
