@@ -11,4 +11,6 @@ mod slots;
 mod automation;
 mod policy;
 mod skills;
+mod capabilities;
+mod spine;
 mod support;

@@ -27,7 +27,10 @@ worlds! {
     hooks: "hook-plugin" {}
     methods: "method-plugin" {}
     cli: "cli-plugin" {}
+    commands: "command-plugin" {}
     services: "service-plugin" {}
+    context_engine: "context-engine-plugin" {}
+    embeddings: "embeddings-plugin" {}
     provider: "provider-plugin" {
         "openclaw:plugin/model-stream@1.0.0": crate::bindings::openclaw::plugin::model_stream,
     }

@@ -2,7 +2,7 @@
 //!
 //! A plugin is a `cdylib` built for `wasm32-wasip2`. [`manifest!`] embeds its `openclaw.plugin.json`, and one more
 //! macro exports each thing that it offers: [`tools!`], [`hooks!`], [`provider!`], [`routes!`], [`methods!`],
-//! [`cli!`] or [`services!`]. A [`Tool`] is a plain function, and its schema comes from its argument's type:
+//! [`commands!`], [`cli!`] or [`services!`]. A [`Tool`] is a plain function, and its schema comes from its argument's type:
 //!
 //! ```
 //! use openclaw_sdk::{Result, Tool, http};
@@ -26,12 +26,16 @@
 pub mod agent;
 #[doc(hidden)]
 pub mod bindings;
+mod command;
+pub mod context;
+pub mod embeddings;
 mod error;
 mod extension;
 pub mod fs;
 pub mod hook;
 pub mod http;
 pub mod log;
+pub mod memory;
 pub mod provider;
 pub mod socket;
 pub mod sse;

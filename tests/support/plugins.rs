@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use super::{Home, Value};
+use super::{Home, Value, json};
 
 pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
@@ -50,4 +50,40 @@ pub fn manifest(folder: &str, changes: Value) -> Value {
             .unwrap();
     super::home::merge(&mut manifest, changes);
     manifest
+}
+
+/// `tests/plugins/rogue`, which does whatever it is told.
+pub fn rogue() -> &'static Path {
+    static BUILT: LazyLock<PathBuf> = LazyLock::new(|| build("tests/plugins/rogue"));
+    &BUILT
+}
+
+impl Home {
+    /// Writes the rogue to `path`, as the plugin `id` with one tool of that name, and with `more` in its manifest.
+    #[track_caller]
+    pub fn put_rogue(&self, path: &str, id: &str, more: Value) -> PathBuf {
+        let mut manifest =
+            json!({"id": id, "tools": [{"name": id, "description": "Misbehaves.", "parameters": {"type": "object"}}]});
+        super::home::merge(&mut manifest, more);
+        self.pack(rogue(), &manifest, path)
+    }
+
+    #[track_caller]
+    pub fn install_rogue(&self, id: &str, more: Value) -> &Self {
+        self.install(&self.put_rogue("rogue.wasm", id, more))
+    }
+
+    /// Runs the `openclaw …` command that an error ends with, as a user would paste it.
+    #[track_caller]
+    pub fn follow_advice(&self, error: &str) {
+        let (_, words) = error.trim().rsplit_once("run: openclaw ").unwrap_or_else(|| panic!("no command in: {error}"));
+        let mut shell = Command::new("/bin/sh");
+        let ran = shell
+            .args(["-c", &format!("\"$0\" {words}"), env!("CARGO_BIN_EXE_openclaw")])
+            .env_clear()
+            .envs(&self.env)
+            .output()
+            .unwrap();
+        assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
+    }
 }

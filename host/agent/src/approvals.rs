@@ -30,11 +30,13 @@ pub enum ApprovalEvent<'a> {
     Resolved(&'a PendingApproval, Option<Approval>, Option<&'a str>),
 }
 
+/// A decision, with the words that answer a question.
+type Response = (Approval, Option<String>);
 type Announce = dyn Fn(ApprovalEvent<'_>) + Send + Sync;
 
 #[derive(Default)]
 pub struct Approvals {
-    pending: Mutex<Vec<(PendingApproval, oneshot::Sender<Approval>)>>,
+    pending: Mutex<Vec<(PendingApproval, oneshot::Sender<Response>)>>,
     approvers: Arc<AtomicUsize>,
     announce: OnceLock<Box<Announce>>,
 }
@@ -66,6 +68,11 @@ impl Approvals {
 
     /// `id` may be cut short, as long as it fits only one request.
     pub fn resolve(&self, id: &str, decision: Approval, by: &str) -> Result<(), String> {
+        self.respond(id, decision, None, by)
+    }
+
+    /// Like [`Self::resolve`], with the `text` that a question needs unless it is declined.
+    pub fn respond(&self, id: &str, decision: Approval, text: Option<String>, by: &str) -> Result<(), String> {
         let mut all = self.pending.lock();
         let fitting = |(at, (pending, _)): (usize, &(PendingApproval, _))| pending.id.starts_with(id).then_some(at);
         let at = match all.iter().enumerate().filter_map(fitting).collect::<Vec<_>>()[..] {
@@ -75,14 +82,22 @@ impl Approvals {
         if !all[at].0.request["allowedDecisions"].as_array().is_some_and(|allowed| allowed.contains(&json!(decision))) {
             return Err("this request can be allowed only once".into());
         }
+        let text = text.filter(|_| decision != Approval::Deny);
+        if decision != Approval::Deny && text.is_none() && all[at].0.request["question"].is_object() {
+            return Err("this is a question; answer it in `openclaw approvals watch`, or send `text`".into());
+        }
         let (pending, answer) = all.remove(at);
         drop(all);
         self.tell(ApprovalEvent::Resolved(&pending, Some(decision), Some(by)));
-        let _ = answer.send(decision);
+        let _ = answer.send((decision, text));
         Ok(())
     }
 
     pub(crate) async fn ask(&self, call: &Call, request: ApprovalRequest) -> Result<Approval, NoAnswer> {
+        Ok(self.put(call, request).await?.0)
+    }
+
+    pub(crate) async fn put(&self, call: &Call, request: ApprovalRequest) -> Result<Response, NoAnswer> {
         if self.approvers.load(Ordering::SeqCst) == 0 {
             return Err(NoAnswer::NobodyToAsk);
         }

@@ -42,6 +42,7 @@ impl Dispatcher {
             messages: &messages,
             tools,
             max_tokens: *max_tokens,
+            context_window: model.context_window,
             thinking: model.thinking,
             fast: model.fast,
             cache_key: &cache_key,

@@ -42,6 +42,7 @@ pub struct Parts {
     /// A `read` for skills' files alone, for when policy has removed the real one.
     pub skill_reader: Arc<dyn Tool>,
     pub providers: Vec<Arc<dyn Provider>>,
+    pub slots: crate::Slots,
     pub hooks: Vec<Arc<dyn Hook>>,
     pub extensions: Vec<Arc<dyn Extension>>,
     /// Why each plugin that is not loaded is not, by id.
@@ -253,6 +254,10 @@ impl Host for Dispatcher {
         self.services.approvals.ask(call, request).await
     }
 
+    fn offers(&self, caller: &Caller, name: &str) -> bool {
+        self.admit(caller, &self.rules(&caller.workspace), name).is_ok()
+    }
+
     async fn call_tool(self: Arc<Self>, parent: &Call, name: &str, args: Value) -> Result<ToolOutput, ToolError> {
         // A service can outlive many reloads, and must not keep the policy that it started under.
         let current = self.services.current.lock().upgrade().unwrap_or_else(|| self.clone());
@@ -262,6 +267,14 @@ impl Host for Dispatcher {
     async fn transcript(&self, call: &Call) -> Result<Vec<Message>, String> {
         let history = self.services.store.history(&call.caller.session_key, None).await;
         history.map(|(_, messages)| messages).map_err(|error| error.to_string())
+    }
+
+    fn memory_settings(&self, call: &Call) -> Value {
+        self.search_settings(&call.caller.agent)
+    }
+
+    async fn embed(&self, call: &Call, texts: Vec<String>) -> Result<Vec<Vec<f32>>, String> {
+        self.make_vectors(call, texts).await
     }
 
     async fn complete(self: Arc<Self>, parent: &Call, system: &str, prompt: &str) -> Result<Reply, String> {

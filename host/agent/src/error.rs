@@ -29,6 +29,13 @@ pub enum TurnError {
     Store(#[from] StoreError),
 }
 
+impl TurnError {
+    /// Whether a shorter conversation might succeed.
+    pub fn is_context_overflow(&self) -> bool {
+        matches!(self, Self::Provider { error, .. } if error.kind == ProviderErrorKind::ContextOverflow)
+    }
+}
+
 impl From<ConfigError> for TurnError {
     fn from(error: ConfigError) -> Self {
         Self::Config(Box::new(error))
@@ -46,6 +53,9 @@ fn explain(model: &ModelRef, error: &ProviderError) -> String {
             format!("{model} answered {status}: {message}. Check its key, in {settings}.apiKey or the environment")
         }
         (ProviderErrorKind::Status(status), _) => format!("{model} answered {status}: {message}"),
+        (ProviderErrorKind::ContextOverflow, _) => {
+            format!("the conversation is too long for {model}: {message}. Send /compact, or /new to start again")
+        }
         (ProviderErrorKind::Unreachable, _) => format!("cannot reach {model}: {message}. Check {settings}.baseUrl"),
         (ProviderErrorKind::BrokenStream, _) => format!("the stream from {model} broke: {message}. Try again"),
         (ProviderErrorKind::TimedOut, _) => {

@@ -9,14 +9,19 @@
 
 mod approvals;
 mod completion;
+mod context;
 mod dispatcher;
+mod embeddings;
 mod error;
 mod hooks;
 mod models;
 mod prompt;
+mod questions;
 mod runs;
 mod session_key;
 mod settings;
+mod slots;
+mod summary;
 mod toolbox;
 mod turn;
 mod workspace;
@@ -33,10 +38,13 @@ use tokio_util::task::TaskTracker;
 pub use crate::approvals::{ApprovalEvent, Approvals, PendingApproval};
 pub use crate::dispatcher::{Dispatcher, Parts};
 pub use crate::error::TurnError;
+pub use crate::models::KnownModel;
+pub use crate::questions::OperatorQuestion;
 use crate::runs::Runs;
 pub use crate::runs::{Event, EventKind, Listener, Outcome, Run, Turn};
 pub use crate::session_key::SessionKey;
 pub use crate::settings::{Settings, describe};
+pub use crate::slots::Slots;
 pub use crate::toolbox::ToolStanding;
 
 pub struct Agents {

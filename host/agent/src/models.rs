@@ -23,7 +23,27 @@ pub struct Model {
     pub params: Value,
 }
 
+/// A model that the config names, or that a key in the environment makes usable.
+pub struct KnownModel {
+    pub name: ModelRef,
+    pub alias: Option<String>,
+    pub usable: bool,
+}
+
 impl Dispatcher {
+    /// In a stable order.
+    pub fn known_models(&self) -> Vec<KnownModel> {
+        let options = &self.parts.settings.defaults.models;
+        let default = self.model_of(self.config().default_agent()).ok();
+        let others = options.keys().filter_map(|name| name.parse().ok()).filter(|name| Some(name) != default.as_ref());
+        let known = |name: ModelRef| KnownModel {
+            alias: options.get(&name.to_string()).and_then(|options| options.alias.clone()),
+            usable: self.model(name.clone()).is_ok(),
+            name,
+        };
+        default.clone().into_iter().chain(others).map(known).collect()
+    }
+
     /// The model that the config names for an agent, else the first configured one, else the first with a key.
     pub fn model_of(&self, agent: &str) -> Result<ModelRef, TurnError> {
         if let Some(name) = self.parts.settings.model_name(agent) {
@@ -32,7 +52,8 @@ impl Dispatcher {
         let configured =
             self.parts.settings.providers.iter().find_map(|(name, entry)| Some((name, &entry.models.first()?.id)));
         let has_key = |preset: &&Preset| {
-            self.config().env().get(&preset.env).is_some() || self.provider_entry(&preset.id).is_some()
+            preset.env.iter().any(|name| self.config().env().get(name).is_some())
+                || self.provider_entry(&preset.id).is_some()
         };
         let keyed =
             || self.presets().map(|(_, preset)| preset).find(has_key).map(|preset| (&preset.id, &preset.default_model));
@@ -127,8 +148,8 @@ impl Dispatcher {
             base_url.ok_or_else(|| config.error(url_key, "must be a URL such as http://127.0.0.1:8080/v1"))?;
 
         let written = if entry.api_key.is_some() { config.secret(key.clone().join("apiKey"))? } else { None };
-        let api_key = written.or_else(|| config.env_secret(&preset?.env));
-        if let Some(Preset { env, .. }) = preset.filter(|_| api_key.is_none() && entry.base_url.is_none()) {
+        let api_key = written.or_else(|| config.env_secret(preset?.env.as_ref()?));
+        if let Some(Preset { env: Some(env), .. }) = preset.filter(|_| api_key.is_none() && entry.base_url.is_none()) {
             return Err(TurnError::NoModel(format!(
                 "{name} needs a key: set {env} in the environment, or {key}.apiKey"
             )));
@@ -167,7 +188,7 @@ impl Dispatcher {
     }
 
     fn ways_to_a_model(&self) -> String {
-        let variables: Vec<&str> = self.presets().map(|(_, preset)| preset.env.as_str()).collect();
+        let variables: Vec<&str> = self.presets().filter_map(|(_, preset)| preset.env.as_deref()).collect();
         let dotenv = self.config().paths().state().join(".env");
         let hosted = match variables.as_slice() {
             [] => "No provider plugin is on; see `openclaw plugins list`.".into(),

@@ -81,7 +81,7 @@ impl Dispatcher {
         let decision = self.parts.policy.decide(caller, rules, name);
         match decision.verdict() {
             // Skills are instructions, not capabilities, so losing `read` does not lose them.
-            Verdict::Deny if name == "read" && !caller.skills.prompt.is_empty() => {
+            Verdict::Deny if name == "read" && !caller.skills.folders.is_empty() => {
                 Ok((&self.toolbox.skill_reader, false))
             }
             Verdict::Deny => Err(Refusal::Policy(decision)),

@@ -33,6 +33,13 @@ pub enum Capability {
     Route(String),
     PublicRoute(String),
     Service(String),
+    /// A bundle's MCP server that is native code. `command` is its command line, as the bundle writes it.
+    Program {
+        name: String,
+        command: String,
+    },
+    /// The whole network, for a bundle's programs.
+    Network,
     /// `MEMORY.md` and `memory/` in the caller's workspace. Only holding the `memory` slot gives this.
     MemoryFiles,
     /// The caller's conversation. Only holding the `contextEngine` slot gives this.
@@ -71,6 +78,8 @@ impl Capability {
             Self::Route(path) => format!("answer HTTP requests to {path} that have the gateway's token"),
             Self::PublicRoute(path) => format!("answer HTTP requests to {path} from ANYONE who can reach the gateway"),
             Self::Service(name) => format!("keep running in the background as {name}"),
+            Self::Program { command, .. } => format!("run NATIVE code, in the sandbox for commands: {command}"),
+            Self::Network => "let its programs reach ANY address, even on this machine or your private network".into(),
             Self::MemoryFiles => "read and change the agent's memory files".into(),
             Self::Transcripts => "read your conversations".into(),
         }
@@ -104,6 +113,8 @@ impl fmt::Display for Capability {
             Self::Route(path) => write!(f, "route:{path}"),
             Self::PublicRoute(path) => write!(f, "public-route:{path}"),
             Self::Service(name) => write!(f, "service:{name}"),
+            Self::Program { name, .. } => write!(f, "run:{name}"),
+            Self::Network => f.write_str("network"),
             Self::MemoryFiles => f.write_str("memory-files"),
             Self::Transcripts => f.write_str("transcripts"),
         }
@@ -117,6 +128,7 @@ impl FromStr for Capability {
     fn from_str(text: &str) -> Result<Self, CapabilityError> {
         Ok(match text.split_once(':').unwrap_or((text, "")) {
             ("models", "") => Self::Models,
+            ("network", "") => Self::Network,
             (_, "") => return Err(CapabilityError::Unknown(text.into())),
             ("net", "*") => Self::AnyPublicOrigin,
             ("net", endpoint) => Self::Net(endpoint.parse()?),

@@ -27,6 +27,8 @@ pub trait Extension: Send + Sync {
 
     async fn run_command(&self, call: &Call, name: &str, args: &[String]) -> Result<CommandOutput, ToolError>;
 
+    async fn run_slash_command(&self, call: &Call, name: &str, args: &str) -> Result<String, ToolError>;
+
     /// Runs the granted services, restarting those that fail, until the future is dropped.
     async fn run_services(&self, call: &Call);
 

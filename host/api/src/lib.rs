@@ -12,6 +12,7 @@ mod audit;
 mod capability;
 mod deadline;
 mod endpoint;
+mod exec;
 mod extension;
 mod hook;
 mod manifest;
@@ -21,6 +22,7 @@ mod provider;
 mod redact;
 mod secret;
 mod skills;
+mod slots;
 pub mod text;
 mod tool;
 
@@ -29,6 +31,7 @@ pub use audit::{Audit, AuditKind, AuditRecord, Outcome};
 pub use capability::{Capability, CapabilityError};
 pub use deadline::{Deadline, TimedOut};
 pub use endpoint::{Endpoint, EndpointError, HostPattern, Scheme};
+pub use exec::{Ask, ExecChoices, ExecHost, Security};
 pub use extension::{CommandOutput, Extension};
 pub use hook::{Hook, HookEvent};
 pub use manifest::{
@@ -42,6 +45,7 @@ pub use provider::{
 pub use redact::Redactor;
 pub use secret::{BoundSecret, Placement, Secret, SecretRequest, SecretSource};
 pub use skills::{SkillSet, Skills};
+pub use slots::{Compaction, CompactionRequest, ContextEngine, Embedder};
 pub use tool::{Call, Caller, Host, Tool, ToolError, ToolOutput, ToolSpec};
 
 /// Milliseconds since the Unix epoch, which is how every wire format here tells time.

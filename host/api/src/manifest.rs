@@ -24,12 +24,16 @@ pub struct Manifest {
     pub config_schema: Option<Value>,
     pub tools: Vec<ToolSpec>,
     pub providers: Vec<ProviderSpec>,
+    /// The APIs whose servers it can get vectors from.
+    pub embeddings: Vec<ProviderSpec>,
     pub hooks: Vec<HookSpec>,
     pub routes: Vec<RouteSpec>,
     /// Gateway methods, which clients call as `<id>.<name>`.
     pub methods: Vec<String>,
     /// Subcommands of `openclaw`.
     pub cli: Vec<CommandSpec>,
+    /// Slash commands.
+    pub commands: Vec<CommandSpec>,
     pub services: Vec<String>,
     pub capabilities: Requests,
     pub limits: Limits,
@@ -47,18 +51,32 @@ pub struct ProviderSpec {
     /// Also serves the providers whose config names no `api`.
     #[serde(default)]
     pub default: bool,
+    /// In tokens, for a model whose own is not known.
+    pub context_window: Option<u32>,
     #[serde(default)]
     pub presets: Vec<Preset>,
 }
 
-/// A provider that works with no config once its key is in the environment.
+/// A provider that works with no config once its key is in the environment. Several may share an id, one for each
+/// variable that the key can be in.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
 pub struct Preset {
     pub id: String,
     pub base_url: Url,
-    pub env: String,
+    /// `None` for a local server that needs no key. Such a preset is used only when a model names it.
+    pub env: Option<String>,
     pub default_model: String,
+    /// When several have keys and no model is named, the highest is chosen.
+    #[serde(default)]
+    pub priority: i32,
+    pub context_window: Option<u32>,
+    /// Its models are sent no images, unless the config says that one takes them.
+    #[serde(default)]
+    pub text_only: bool,
+    /// The default `compat` of its models.
+    #[serde(default)]
+    pub compat: serde_json::Map<String, Value>,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -153,8 +171,13 @@ impl Manifest {
         check_names("tools", self.tools.iter().map(|tool| &tool.name))?;
         check_names("methods", &self.methods)?;
         check_names("cli", self.cli.iter().map(|command| &command.name))?;
+        check_names("commands", self.commands.iter().map(|command| &command.name))?;
         check_names("services", &self.services)?;
         check_names("providers", self.providers.iter().map(|provider| &provider.api))?;
+        check_names("embeddings", self.embeddings.iter().map(|embedder| &embedder.api))?;
+        if self.embeddings.iter().any(|embedder| !embedder.presets.is_empty()) {
+            return Err("`embeddings` take no presets: they use the servers of the model providers".into());
+        }
         if let Some(tool) = self.tools.iter().find(|tool| !tool.parameters.is_object()) {
             return Err(format!("the `parameters` of {} must be a JSON Schema object", tool.name));
         }
@@ -193,20 +216,24 @@ impl Manifest {
         requests.extend(self.hooks.iter().map(|hook| Capability::Hook(hook.event)));
         requests.extend(self.routes.iter().map(RouteSpec::capability));
         requests.extend(self.services.iter().cloned().map(Capability::Service));
-        for provider in &self.providers {
+        for provider in self.providers.iter().chain(&self.embeddings) {
             requests.insert(Capability::Provider(provider.api.clone()));
-            requests.extend(provider.presets.iter().filter_map(|preset| provider.preset_key(preset)));
+            requests.extend(provider.presets.iter().filter_map(|preset| provider.preset_grant(preset)));
         }
         requests
     }
 }
 
 impl ProviderSpec {
-    /// The grant that a preset needs: it sends a variable of the user's to a server of the plugin's choosing.
-    pub fn preset_key(&self, preset: &Preset) -> Option<Capability> {
+    /// A preset sends a variable of the user's to a server of the plugin's choosing, or else reaches a local one.
+    pub fn preset_grant(&self, preset: &Preset) -> Option<Capability> {
+        let origin = Endpoint::origin(&preset.base_url).ok()?;
+        if preset.env.is_none() {
+            return Some(Capability::PrivateNet(origin));
+        }
         Some(Capability::Secret(SecretRequest {
-            source: SecretSource { config: None, env: Some(preset.env.clone()) },
-            origin: Endpoint::origin(&preset.base_url).ok()?,
+            source: SecretSource { config: None, env: preset.env.clone() },
+            origin,
             origin_config: None,
             placement: self.key_placement.clone(),
             prefix: self.prefix.clone(),

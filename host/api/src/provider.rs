@@ -45,7 +45,7 @@ pub struct ModelServer {
     pub key: Option<Secret>,
     /// More headers, which the host adds and treats as secrets.
     pub headers: Vec<(String, Secret)>,
-    /// Whether the operator wrote `base_url`, which may then be a private address.
+    /// Whether the operator wrote or granted `base_url`, which may then be a private address.
     pub configured: bool,
     /// How long the server may say nothing.
     pub idle_timeout: Duration,
@@ -73,6 +73,7 @@ pub struct ModelRequest<'a> {
     pub messages: &'a [Message],
     pub tools: &'a [&'a ToolSpec],
     pub max_tokens: Option<u32>,
+    pub context_window: u32,
     /// Unset leaves it to the model.
     pub thinking: Option<Thinking>,
     /// Asks for the provider's faster, dearer service, where it has one.
@@ -112,6 +113,8 @@ impl ProviderError {
 pub enum ProviderErrorKind {
     /// The server answered with this HTTP status.
     Status(u16),
+    /// The server refused a conversation that is too long for the model.
+    ContextOverflow,
     Unreachable,
     /// The reply stopped midway or was not in the API's format.
     BrokenStream,
@@ -123,6 +126,11 @@ pub enum ProviderErrorKind {
 #[async_trait]
 pub trait Provider: Send + Sync {
     fn spec(&self) -> &ProviderSpec;
+
+    /// Whether it came with the executable, so that its presets can be trusted with a key from the config.
+    fn is_bundled(&self) -> bool {
+        false
+    }
 
     /// Streams one reply into `events`. A full channel slows the provider, and a closed one stops it.
     async fn stream(

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use crate::Secret;
+use crate::{CommandSpec, Secret};
 
 pub trait Skills: Send + Sync {
     /// The skills that `agent` has now. Cheap while nothing on disk has changed.
@@ -11,6 +11,9 @@ pub trait Skills: Send + Sync {
 
     /// Rewrites a user's message that invokes skills by `$name` or `/name`. `Ok(None)` if it invokes none.
     fn expand(&self, agent: &str, workspace: &Path, message: &str) -> Result<Option<String>, String>;
+
+    /// One slash command for each skill that a user may invoke, those of bundled skills last.
+    fn commands(&self, agent: &str, workspace: &Path) -> Vec<CommandSpec>;
 }
 
 /// One agent's usable skills at the start of a turn.

@@ -120,6 +120,10 @@ pub struct Caller {
     /// An absolute path, which may not exist yet.
     pub workspace: PathBuf,
     pub skills: Arc<SkillSet>,
+    /// What the session's `/exec` and `/elevated` chose.
+    pub exec: crate::ExecChoices,
+    /// Whoever handed this caller its work. It can call no tool that they could not.
+    pub parent: Option<Arc<Caller>>,
 }
 
 /// One call to a tool, a hook or a plugin's other entry points.
@@ -148,12 +152,27 @@ pub trait Host: Send + Sync {
     /// Asks the operator. Fails at once if nobody could answer.
     async fn approve(&self, call: &Call, request: ApprovalRequest) -> Result<Approval, NoAnswer>;
 
+    /// Whether `caller` could call this tool now.
+    fn offers(&self, _caller: &Caller, _name: &str) -> bool {
+        false
+    }
+
     /// Calls another tool through the dispatcher, under the policy of `parent`'s caller.
     async fn call_tool(self: Arc<Self>, parent: &Call, name: &str, args: Value) -> Result<ToolOutput, ToolError>;
 
     /// The messages of the caller's session.
     async fn transcript(&self, _call: &Call) -> Result<Vec<crate::Message>, String> {
         Ok(Vec::new())
+    }
+
+    /// How the caller's notes are to be searched, in the form that `wit/memory.wit` gives.
+    fn memory_settings(&self, _call: &Call) -> Value {
+        Value::Object(Default::default())
+    }
+
+    /// One vector for each text, from the embedding model of the caller's agent.
+    async fn embed(&self, _call: &Call, _texts: Vec<String>) -> Result<Vec<Vec<f32>>, String> {
+        Err("no embedding model is set".into())
     }
 
     /// Asks the caller's model one question, with no tools.

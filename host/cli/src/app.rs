@@ -26,6 +26,7 @@ pub fn schema() -> Schema {
     let mut schema = Schema::default();
     let sections = [
         openclaw_agent::describe,
+        openclaw_agent::Slots::describe,
         openclaw_exec::describe,
         openclaw_files::describe,
         openclaw_gateway::describe,
@@ -138,6 +139,7 @@ impl App {
         let (net, modes, skills) =
             (NetSettings::load(config)?, SandboxModes::load(config)?, load_skills(config, &catalog)?);
         let mut tools = [openclaw_files::tools(config)?, self.exec.tools(config)?, skills.tools()].concat();
+        let mut slots = openclaw_agent::Slots::load(config)?;
         // Keeping the egress keeps its open connections.
         let egress =
             old.filter(|old| old.net == net).map_or_else(|| Egress::new(net.clone()), |old| old.egress.clone());
@@ -145,6 +147,8 @@ impl App {
         // Loading revokes the old plugins' grants, so nothing below this line can fail.
         let plugins = self.runtime.load(catalog.setups(), &egress);
         tools.extend(plugins.iter().flat_map(Plugin::tools));
+        slots.context_engine = plugins.iter().find_map(Plugin::context_engine);
+        slots.embedders = plugins.iter().flat_map(Plugin::embedders).collect();
         let broken_guards = catalog.broken_guards(config).into_iter().map(|(plugin, event, problem)| {
             Arc::new(BrokenGuard { plugin, problem, spec: HookSpec { event, priority: i32::MAX, tools: Vec::new() } })
                 as Arc<dyn Hook>
@@ -157,6 +161,7 @@ impl App {
             tools,
             skill_reader: openclaw_files::skill_reader(),
             providers: plugins.iter().flat_map(Plugin::providers).collect(),
+            slots,
             hooks: plugins.iter().flat_map(Plugin::hooks).chain(broken_guards).collect(),
             extensions: plugins.iter().map(|plugin| Arc::new(plugin.clone()) as Arc<dyn Extension>).collect(),
             plugins_off: off.map(|entry| (entry.id.clone(), entry.reason().to_owned())).collect(),

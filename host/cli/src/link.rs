@@ -109,9 +109,7 @@ impl Link {
                 Incoming::Response { .. } => {}
                 Incoming::Event { name, payload } => match name.strip_suffix(".requested") {
                     Some(kind) if prompt::is_interactive() && ours(&payload["request"]) => {
-                        let request = payload["request"].clone();
-                        let decision = tokio::task::spawn_blocking(move || prompt::approval(&request)).await?;
-                        let answer = json!({"id": payload["id"], "decision": decision});
+                        let answer = tokio::task::spawn_blocking(move || crate::question::respond(&payload)).await?;
                         answers.push(self.client.send(&format!("{kind}.resolve"), answer).await?);
                     }
                     _ => on_event(&name, &payload),

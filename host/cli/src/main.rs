@@ -11,6 +11,7 @@ mod commands;
 mod link;
 mod log;
 mod prompt;
+mod question;
 
 use std::process::ExitCode;
 

@@ -4,6 +4,7 @@ use std::path::PathBuf;
 
 use serde_json::Value;
 
+use crate::paths::Closed;
 use crate::{Config, ConfigError, Key};
 
 const MAIN: &str = "main";
@@ -47,7 +48,7 @@ impl Config {
 
     /// Resolves a folder that is about to be opened to an agent or a plugin, or says why it must stay closed.
     pub fn check_folder(&self, folder: &std::path::Path) -> Result<PathBuf, String> {
-        self.paths.check_folder(folder, &self.files())
+        self.closed.get_or_init(|| Closed::new(&self.paths, &self.files())).check(folder)
     }
 
     fn agent_entries(&self) -> impl Iterator<Item = (&String, &Value)> {

@@ -7,6 +7,8 @@ use crate::{Config, ConfigError, Key};
 /// The object that holds both spellings, the other spelling, and the one that readers use.
 const RENAMES: &[(&str, &str, &str)] = &[
     ("", "messages.tts", "tts"),
+    ("", "agents.defaults.memorySearch", "memory.search"),
+    ("agents.entries.*", "memorySearch", "memory.search"),
     ("tools.exec", "timeout", "timeoutSeconds"),
     ("tools.exec", "timeoutSec", "timeoutSeconds"),
     ("agents.entries.*.tools.exec", "timeout", "timeoutSeconds"),

@@ -20,6 +20,7 @@ mod schema;
 mod secret;
 
 use std::path::PathBuf;
+use std::sync::OnceLock;
 
 use openclaw_api::Secret;
 use parking_lot::Mutex;
@@ -32,7 +33,8 @@ pub use crate::edit::{Change, Edit, lock_file, write_atomically};
 pub use crate::env::Env;
 pub use crate::error::{ConfigError, Location};
 pub use crate::key::{Key, Step};
-pub use crate::paths::Paths;
+use crate::paths::Closed;
+pub use crate::paths::{Paths, real_path};
 pub use crate::schema::{Findings, OWN_KEY, Schema};
 pub use crate::secret::{SecretInput, is_secret_name};
 
@@ -47,6 +49,7 @@ pub struct Config {
     /// Values that name a variable which is not set. They stay as written.
     unset: Vec<(Key, String)>,
     resolved_secrets: Mutex<Vec<Secret>>,
+    closed: OnceLock<Closed>,
 }
 
 impl Config {

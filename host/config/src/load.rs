@@ -24,6 +24,14 @@ impl Config {
         Self::load_with(env, Some(&Document { path: Paths::new(env).config_file().into(), text: text.into() }))
     }
 
+    /// This config with `value` at `key`, in memory only.
+    pub fn overridden(mut self, key: &Key, value: Value) -> Result<Self, ConfigError> {
+        match fold::folded(&self, key).put(&mut self.root, value) {
+            Some(()) => Ok(self),
+            None => Err(self.error(key, "cannot be set, because what is above it is not an object")),
+        }
+    }
+
     pub(crate) fn load_with(env: &Env, draft: Option<&Document>) -> Result<Self, ConfigError> {
         let paths = Paths::new(env);
         let mut loader = Loader { paths: &paths, env, draft, documents: Vec::new(), files_read: 0 };
@@ -31,8 +39,8 @@ impl Config {
         merge(&mut root, loader.root(&paths.own_config_file())?, Lists::Replace);
 
         let (documents, env) = (loader.documents, env.clone());
-        let (spellings, unset, resolved_secrets) = Default::default();
-        let mut config = Self { paths, env, root, documents, spellings, unset, resolved_secrets };
+        let (spellings, unset, resolved_secrets, closed) = Default::default();
+        let mut config = Self { paths, env, root, documents, spellings, unset, resolved_secrets, closed };
         fold::apply(&mut config)?;
         config.gather_variables()?;
         config.substitute_variables();

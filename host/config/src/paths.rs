@@ -73,23 +73,37 @@ impl Paths {
     pub fn resolve(&self, path: &str) -> PathBuf {
         self.config_file.parent().unwrap_or(&self.state).join(self.expand_home(path.trim()))
     }
+}
 
-    pub(crate) fn check_folder(&self, folder: &Path, config_files: &[PathBuf]) -> Result<PathBuf, String> {
-        let (real, state, cache) = (real_path(folder), real_path(&self.state), real_path(&self.cache));
-        let closed = || CLOSED.iter().map(|name| real_path(&state.join(name))).chain([cache.clone()]);
-        let files = config_files.iter().map(|file| real_path(file));
-        let shown = folder.display();
-        if let Some(inside) = [state.clone()].into_iter().chain(closed()).chain(files).find(|it| it.starts_with(&real))
-        {
+/// The real paths of everything that must stay closed.
+pub(crate) struct Closed {
+    state: PathBuf,
+    folders: Vec<PathBuf>,
+    config_files: Vec<PathBuf>,
+}
+
+impl Closed {
+    pub fn new(paths: &Paths, config_files: &[PathBuf]) -> Self {
+        let state = real_path(&paths.state);
+        let inside =
+            CLOSED.iter().map(|name| state.join(name)).map(|it| if it.is_symlink() { real_path(&it) } else { it });
+        let folders = inside.chain([real_path(&paths.cache)]).collect();
+        Self { state, folders, config_files: config_files.iter().map(|file| real_path(file)).collect() }
+    }
+
+    pub fn check(&self, folder: &Path) -> Result<PathBuf, String> {
+        let (real, shown) = (real_path(folder), folder.display());
+        let mut private = [&self.state].into_iter().chain(&self.folders).chain(&self.config_files);
+        if let Some(inside) = private.find(|it| it.starts_with(&real)) {
             return Err(format!(
                 "{shown} contains {}, which must stay private; name a narrower folder",
                 inside.display()
             ));
         }
         // `agents/<id>/` holds OpenClaw's sessions and keys, but people keep a workspace in there too.
-        let agents = real.strip_prefix(state.join("agents")).map(|rest| rest.iter().nth(1));
+        let agents = real.strip_prefix(self.state.join("agents")).map(|rest| rest.iter().nth(1));
         let in_agents = agents.is_ok_and(|name| name.is_none_or(|name| name == "agent" || name == "sessions"));
-        if in_agents || closed().any(|closed| real.starts_with(closed)) {
+        if in_agents || self.folders.iter().any(|closed| real.starts_with(closed)) {
             return Err(format!("{shown} holds openclaw's own data, which must stay private; name another folder"));
         }
         Ok(real)
@@ -101,7 +115,7 @@ fn expand_home(home: &Path, path: &str) -> PathBuf {
 }
 
 /// Follows symlinks as far as the path exists, and resolves the rest as text.
-fn real_path(path: &Path) -> PathBuf {
+pub fn real_path(path: &Path) -> PathBuf {
     if let Ok(real) = path.canonicalize() {
         return real;
     }
@@ -130,7 +144,7 @@ mod tests {
         let paths = Paths::new(&Env::from_iter([("HOME", home.path().to_str().unwrap())]));
         paths.create_host().unwrap();
         std::os::unix::fs::symlink(paths.state(), home.path().join("link")).unwrap();
-        let check = |folder| paths.check_folder(&paths.expand_home(folder), &[]);
+        let check = |folder| Closed::new(&paths, &[]).check(&paths.expand_home(folder));
         let closed = ["/", "~", "~/.openclaw", "~/link", "~/new/../link/host/x", "~/.cache", "~/.openclaw/agents/a"];
         for folder in closed {
             assert!(check(folder).is_err(), "{folder}");

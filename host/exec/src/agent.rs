@@ -33,7 +33,13 @@ impl Agent {
             Host::Auto => Host::Sandbox,
             host => host,
         };
-        match requested.filter(|host| *host != Host::Auto).unwrap_or(configured) {
+        match requested.into_iter().chain(caller.exec.host).find(|host| *host != Host::Auto).unwrap_or(configured) {
+            Host::Gateway if caller.exec.host == Some(Host::Sandbox) => {
+                Err(ToolError::Denied("this session is kept to the sandbox, by its own /exec or its parent's".into()))
+            }
+            Host::Gateway if configured != Host::Gateway && caller.exec.no_elevation => Err(ToolError::Denied(
+                "elevated mode is off in this session, so commands must stay in the sandbox".into(),
+            )),
             Host::Gateway if configured == Host::Gateway || self.exec.may_elevate(caller) => Ok(Target::Host),
             Host::Gateway => Err(ToolError::Denied(
                 "commands must stay in the sandbox; with `tools.elevated.enabled: true` the owner's agent can ask to \

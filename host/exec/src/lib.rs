@@ -14,6 +14,7 @@ mod environment;
 mod helper;
 mod job;
 mod judge;
+mod program;
 mod runner;
 mod sandbox;
 mod settings;
@@ -24,7 +25,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use futures_util::future::join_all;
-use openclaw_api::{Caller, Tool, ToolError};
+use openclaw_api::{Caller, ExecChoices, ExecHost, Tool, ToolError};
 use openclaw_config::{Config, ConfigError};
 use tokio::time::timeout;
 
@@ -32,8 +33,9 @@ use crate::agent::{Agent, Agents};
 pub use crate::approvals::{
     AgentApprovals, ApprovalsError, ApprovalsFile, Decision, Entry, Gate, Proposal, Setting, Verdict,
 };
-pub use crate::helper::run_helper_if_asked;
+pub use crate::helper::{Piped, Process, StartError, run_helper_if_asked};
 use crate::job::{Input, Job, Jobs, Listed};
+pub use crate::program::{Allowance, Program};
 pub use crate::runner::Target;
 use crate::runner::{Launch, Runner};
 use crate::sandbox::Sandboxes;
@@ -79,6 +81,19 @@ impl Exec {
             sandbox: self.sandboxes.start(&agent, caller, &nothing, &job).await,
             folders: Folders::of(config, &agent.sandbox, caller)?,
         })
+    }
+
+    /// What the config, the approvals file and the session's own choices come to. Fails if the host is not permitted.
+    pub fn in_force(config: &Arc<Config>, caller: &Caller) -> Result<ExecChoices, String> {
+        let agent = Agent::load(config, &caller.agent).map_err(|error| error.to_string())?;
+        let (security, ask) = agent.gate.policy().map_err(|error| error.to_string())?;
+        let host = match agent.target(caller, None).map_err(|error| error.to_string())? {
+            Target::Sandbox => ExecHost::Sandbox,
+            Target::Host => ExecHost::Gateway,
+        };
+        let (security, ask, no_elevation) = (Some(security.value), Some(ask.value), !agent.exec.may_elevate(caller));
+        let permitted = ExecChoices { host: None, security, ask, node: None, no_elevation };
+        Ok(ExecChoices { host: Some(host), ..caller.exec.clone() }.within(&permitted))
     }
 
     /// Ends the session's processes and terminals.

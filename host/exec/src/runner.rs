@@ -15,7 +15,7 @@ use crate::environment::{self, Variables};
 use crate::helper::{self, Plan};
 use crate::job::{Job, Kind, Listed, Status};
 use crate::sandbox;
-use crate::settings::Ask;
+use crate::settings::{Ask, Security};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "lowercase")]
@@ -132,7 +132,7 @@ async fn start_on_host(agent: &Agent, call: &Call, launch: &Launch, job: &Arc<Jo
     env.extend(environment::on_host(&agent.config, &agent.exec.section.path_prepend));
     let for_skills = call.caller.skills.env.iter().filter(|(name, _)| !environment::is_fixed_on_host(name));
     env.extend(for_skills.map(|(name, value)| (name.clone(), value.expose().into())).chain(launch.env.clone()));
-    let plan = Plan { argv: launch.argv(), cwd: host_folder(call, launch)?, env, confinement: None };
+    let plan = Plan { argv: launch.argv(), cwd: host_folder(call, launch)?, env, confinement: None, errors: None };
     helper::start(&plan, job).await.map_err(|error| ToolError::Failed(error.to_string()))
 }
 
@@ -160,7 +160,10 @@ pub async fn authorize(
     let cwd = host_folder(call, launch)?;
     let skill_bins: Vec<&str> = call.caller.skills.bins.iter().map(|(program, _)| program.as_str()).collect();
     let typed = launch.script.is_none();
-    let proposal = Proposal { command, cwd: &cwd, variables: &variables, skill_bins: &skill_bins, typed, ask };
+    let session = &call.caller.exec;
+    let (ask, security) = (ask.max(session.ask.unwrap_or(Ask::Off)), session.security.unwrap_or(Security::Full));
+    let proposal =
+        Proposal { command, cwd: &cwd, variables: &variables, skill_bins: &skill_bins, typed, ask, security };
     let verdict = agent.gate.decide(proposal).map_err(|error| ToolError::Denied(error.to_string()))?;
     match verdict.decision {
         Decision::Run => {}

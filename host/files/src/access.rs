@@ -3,10 +3,10 @@
 //! A path is judged by where it really leads, with `..` and links resolved. [`Place`] then opens that very path and
 //! follows no link, so a link made after the judgement leads nowhere.
 
-use std::path::{Component, Path, PathBuf};
+use std::path::{Path, PathBuf};
 
 use openclaw_api::Caller;
-use openclaw_config::{Config, ConfigError, Paths};
+use openclaw_config::{Config, ConfigError, Paths, real_path};
 
 use crate::error::{FileError, Problem};
 use crate::place::Place;
@@ -132,17 +132,4 @@ impl<'a> Access<'a> {
             _ => Ok(()),
         }
     }
-}
-
-/// Follows links as far as an absolute path exists, and resolves the rest as text.
-fn real_path(path: &Path) -> PathBuf {
-    let step = |mut real: PathBuf, component| {
-        if component == Component::ParentDir {
-            real.pop();
-            return real;
-        }
-        real.push(component);
-        real.canonicalize().unwrap_or(real)
-    };
-    path.canonicalize().unwrap_or_else(|_| path.components().fold(PathBuf::new(), step))
 }

@@ -20,6 +20,7 @@ use arc_swap::ArcSwap;
 use axum::serve::ListenerExt;
 use openclaw_agent::{Agents, Dispatcher};
 use openclaw_api::HookEvent;
+use openclaw_policy::tools::canonical_name;
 use serde_json::{Value, json};
 use tokio::net::TcpListener;
 use tokio_util::sync::CancellationToken;
@@ -55,6 +56,19 @@ impl Gateway {
 
     pub fn agents(&self) -> &Arc<Agents> {
         &self.agents
+    }
+
+    /// Refuses a tool that clients of the gateway may not call for themselves.
+    pub fn admit_tool(&self, name: &str) -> Result<(), openclaw_api::ToolError> {
+        if self.settings.load().denied_tools.iter().any(|denied| canonical_name(denied) == canonical_name(name)) {
+            return Err(openclaw_api::ToolError::NotFound(format!("{name} is in gateway.tools.deny")));
+        }
+        Ok(())
+    }
+
+    /// Is cancelled when the gateway begins to stop.
+    pub fn stopping(&self) -> CancellationToken {
+        self.stopping.child_token()
     }
 
     /// Applies a new config. Only the address cannot change. The services of the plugins in `changed` start afresh.

@@ -11,6 +11,8 @@ use wasmparser::{Parser, Payload};
 pub const MAX_BYTES: u64 = 128 << 20;
 const MAX_NESTING: usize = 16;
 const PACKAGE: &str = "openclaw:plugin/";
+/// Exports that no list in the manifest stands for.
+const UNLISTED: [&str; 2] = ["openclaw:plugin/tool-schemas", "openclaw:plugin/context-engine"];
 const VERSION: &str = "1.0.0";
 
 /// Each finishes the sentence "FILE cannot be used: …".
@@ -106,6 +108,8 @@ fn check_exports(manifest: &Manifest, exports: &[&str]) -> Result<(), ComponentE
     let offers = [
         ("tools", "openclaw:plugin/tools", manifest.tools.len()),
         ("providers", "openclaw:plugin/provider", manifest.providers.len()),
+        ("embeddings", "openclaw:plugin/embeddings", manifest.embeddings.len()),
+        ("commands", "openclaw:plugin/commands", manifest.commands.len()),
         ("hooks", "openclaw:plugin/hooks", manifest.hooks.len()),
         ("methods", "openclaw:plugin/methods", manifest.methods.len()),
         ("cli", "openclaw:plugin/cli", manifest.cli.len()),
@@ -117,9 +121,7 @@ fn check_exports(manifest: &Manifest, exports: &[&str]) -> Result<(), ComponentE
     {
         return Err(ComponentError::NotExported { key, interface });
     }
-    let is_known = |name: &str| {
-        name == "openclaw:plugin/tool-schemas" || offers.iter().any(|(_, interface, _)| *interface == name)
-    };
+    let is_known = |name: &str| UNLISTED.contains(&name) || offers.iter().any(|(_, interface, _)| *interface == name);
     if let Some(name) = exports.iter().find(|name| name.starts_with(PACKAGE) && !is_known(name)) {
         return Err(ComponentError::Unsupported(name.to_string()));
     }

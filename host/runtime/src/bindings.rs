@@ -15,7 +15,10 @@ wasmtime::component::bindgen!({
             include openclaw:plugin/hook-plugin@1.0.0;
             include openclaw:plugin/method-plugin@1.0.0;
             include openclaw:plugin/cli-plugin@1.0.0;
+            include openclaw:plugin/command-plugin@1.0.0;
             include openclaw:plugin/service-plugin@1.0.0;
+            include openclaw:plugin/context-engine-plugin@1.0.0;
+            include openclaw:plugin/embeddings-plugin@1.0.0;
         }
     ",
     world: "openclaw:runtime/everything",

@@ -3,7 +3,7 @@
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use openclaw_api::{SkillSet, Skills, Tool};
+use openclaw_api::{CommandSpec, SkillSet, Skills, Tool};
 use openclaw_config::{Config, ConfigError};
 use parking_lot::Mutex;
 use serde_json::{Value, json};
@@ -147,5 +147,15 @@ impl Skills for Library {
 
     fn expand(&self, agent: &str, workspace: &Path, message: &str) -> Result<Option<String>, String> {
         if invoke::may_invoke(message) { self.catalog(agent, workspace).expand(message) } else { Ok(None) }
+    }
+
+    fn commands(&self, agent: &str, workspace: &Path) -> Vec<CommandSpec> {
+        let catalog = self.catalog(agent, workspace);
+        let mut skills: Vec<&Skill> = catalog.skills.iter().collect();
+        skills.sort_by_key(|skill| skill.source == source::Source::Bundled);
+        let command = |skill: &Skill| {
+            Some(CommandSpec { name: skill.command.clone()?, description: skill.header.description.clone() })
+        };
+        skills.into_iter().filter_map(command).collect()
     }
 }

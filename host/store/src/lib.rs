@@ -9,5 +9,5 @@ mod database;
 mod sessions;
 
 pub use crate::audit::{AuditFilter, AuditLog, AuditRow, PluginUsage};
-pub use crate::database::StoreError;
+pub use crate::database::{Database, StoreError};
 pub use crate::sessions::{Session, SessionLock, Store};

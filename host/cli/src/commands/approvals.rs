@@ -177,9 +177,9 @@ async fn pending(client: &mut Client) -> Result<Vec<Value>> {
     Ok(all)
 }
 
-async fn resolve(client: &mut Client, request: &Value, decision: Approval) -> Result<()> {
+async fn resolve(client: &mut Client, request: &Value, response: Value) -> Result<()> {
     let method = format!("{}.approval.resolve", request["approvalKind"].as_str().unwrap_or("exec"));
-    client.call(&method, json!({"id": request["id"], "decision": decision})).await?;
+    client.call(&method, response).await?;
     Ok(())
 }
 
@@ -192,7 +192,7 @@ fn answer(config: &Config, subject: Subject, decision: Approval) -> Result<()> {
         let [request] = &waiting[..] else {
             bail!("`{id}` is not the id of one waiting request; see `openclaw approvals list`, or add --program");
         };
-        resolve(&mut client, request, decision).await?;
+        resolve(&mut client, request, json!({"id": request["id"], "decision": decision})).await?;
         let title = openclaw_api::text::one_line(request["request"]["title"].as_str().unwrap_or_default());
         note!("{}: {title}", if decision == Approval::Deny { "Denied" } else { "Allowed" });
         Ok(())
@@ -209,8 +209,8 @@ async fn watch(config: &Config) -> Result<()> {
             keep_up(&mut queue, client.next().await?);
             continue;
         };
-        let request = first["request"].clone();
-        let mut question = tokio::task::spawn_blocking(move || prompt::approval(&request));
+        let request = first.clone();
+        let mut question = tokio::task::spawn_blocking(move || crate::question::respond(&request));
         // Events are still read meanwhile, since the gateway cuts off a client that stops reading.
         let decision = loop {
             tokio::select! {

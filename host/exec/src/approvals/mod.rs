@@ -46,11 +46,13 @@ pub struct Proposal<'a> {
     pub typed: bool,
     /// A call can ask for more questions than the settings do, never for fewer.
     pub ask: Ask,
+    /// A session can allow less than the settings do, never more.
+    pub security: Security,
 }
 
 impl<'a> Proposal<'a> {
     pub fn new(command: &'a str, cwd: &'a Path) -> Self {
-        Self { command, cwd, variables: &[], skill_bins: &[], typed: false, ask: Ask::Off }
+        Self { command, cwd, variables: &[], skill_bins: &[], typed: false, ask: Ask::Off, security: Security::Full }
     }
 }
 
@@ -133,9 +135,12 @@ impl Gate {
     pub fn decide(&self, proposal: Proposal) -> Result<Verdict, ApprovalsError> {
         let file = self.file();
         let snapshot = self.read(&file)?;
-        let (security, mut ask) = self.tightened(&file, &snapshot.approvals);
+        let (mut security, mut ask) = self.tightened(&file, &snapshot.approvals);
+        if proposal.security < security.value {
+            security = Setting { value: proposal.security, source: "this session's `/exec security`".into() };
+        }
         if proposal.ask > ask.value {
-            ask = Setting { value: proposal.ask, source: "the call's `ask`".into() };
+            ask = Setting { value: proposal.ask, source: "the session's or the call's `ask`".into() };
         }
         let is_unrestricted = security.value == Security::Full && ask.value != Ask::Always && !self.strict_inline_eval;
         let Findings { script, mut misses, first_program } =

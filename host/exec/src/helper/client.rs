@@ -30,22 +30,9 @@ pub enum StartError {
 
 /// Returns once the command is running. If this future is dropped before then, the command is ended.
 pub async fn start(plan: &Plan, job: &Arc<Job>) -> Result<(), StartError> {
-    let (mut command, (ours, theirs)) = (Command::new(own_executable()?), std::os::unix::net::UnixStream::pair()?);
+    let mut command = Command::new(own_executable()?);
     let (output, writer) = connect_streams(&mut command, job)?;
-    // The command's errors go to its output, which leaves the third stream free to carry the socket. In a process
-    // group of its own, the helper outlives a Ctrl-C to the gateway for long enough to clean up.
-    let child = command.arg(FLAG).env_clear().stderr(OwnedFd::from(theirs)).process_group(0).spawn()?;
-    drop(command);
-    ours.set_nonblocking(true)?;
-    let mut helper = Helper { child, reports: BufReader::new(UnixStream::from_std(ours)?).lines() };
-    let line = serde_json::to_string(plan).map_err(io::Error::from)? + "\n";
-    helper.reports.get_mut().write_all(line.as_bytes()).await?;
-    match helper.next_report().await {
-        Some(Report::Started) => {}
-        Some(Report::Unconfined(problem)) => return Err(StartError::Unconfined(problem)),
-        Some(Report::Failed(problem)) => return Err(io::Error::other(problem).into()),
-        _ => return Err(io::Error::other("its helper process ended early").into()),
-    }
+    let helper = Helper::start(command, plan).await?;
     if let Some(writer) = writer {
         job.connect_input(writer).await;
     }
@@ -53,7 +40,7 @@ pub async fn start(plan: &Plan, job: &Arc<Job>) -> Result<(), StartError> {
     Ok(())
 }
 
-fn own_executable() -> io::Result<PathBuf> {
+pub(super) fn own_executable() -> io::Result<PathBuf> {
     // This name still works after an upgrade has replaced the file.
     if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }
@@ -91,13 +78,32 @@ fn drain(output: impl AsFd, buffer: &mut [u8], job: &Job) {
     }
 }
 
-struct Helper {
-    child: Child,
-    reports: Lines<BufReader<UnixStream>>,
+pub(super) struct Helper {
+    pub child: Child,
+    pub reports: Lines<BufReader<UnixStream>>,
 }
 
 impl Helper {
-    async fn next_report(&mut self) -> Option<Report> {
+    /// `command` is this executable, with its input and output connected.
+    pub async fn start(mut command: Command, plan: &Plan) -> Result<Self, StartError> {
+        let (ours, theirs) = std::os::unix::net::UnixStream::pair()?;
+        // The command's errors go to its output, which leaves the third stream free to carry the socket. In a process
+        // group of its own, the helper outlives a Ctrl-C to the gateway for long enough to clean up.
+        let child = command.arg(FLAG).env_clear().stderr(OwnedFd::from(theirs)).process_group(0).spawn()?;
+        drop(command);
+        ours.set_nonblocking(true)?;
+        let mut helper = Self { child, reports: BufReader::new(UnixStream::from_std(ours)?).lines() };
+        let line = serde_json::to_string(plan).map_err(io::Error::from)? + "\n";
+        helper.reports.get_mut().write_all(line.as_bytes()).await?;
+        match helper.next_report().await {
+            Some(Report::Started) => Ok(helper),
+            Some(Report::Unconfined(problem)) => Err(StartError::Unconfined(problem)),
+            Some(Report::Failed(problem)) => Err(io::Error::other(problem).into()),
+            _ => Err(io::Error::other("its helper process ended early").into()),
+        }
+    }
+
+    pub async fn next_report(&mut self) -> Option<Report> {
         serde_json::from_str(&self.reports.next_line().await.ok()??).ok()
     }
 

@@ -7,6 +7,7 @@
 mod client;
 #[cfg(target_os = "linux")]
 mod confine;
+mod piped;
 mod supervisor;
 mod tree;
 
@@ -15,6 +16,7 @@ use std::path::PathBuf;
 use serde::{Deserialize, Serialize};
 
 pub use self::client::{StartError, start};
+pub use self::piped::{Piped, Process};
 use crate::environment::Variables;
 
 const FLAG: &str = "--exec-helper";
@@ -25,6 +27,8 @@ pub struct Plan {
     pub cwd: PathBuf,
     pub env: Variables,
     pub confinement: Option<Confinement>,
+    /// Where the command's errors go, if not to its output.
+    pub errors: Option<PathBuf>,
 }
 
 /// What the built-in sandbox leaves open. None of these paths lies inside a writable one.

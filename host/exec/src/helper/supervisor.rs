@@ -63,6 +63,9 @@ fn launch(plan: &Plan) -> Result<Pid, Report> {
     let (program, args) = plan.argv.split_first().ok_or_else(|| failed("there is no command"))?;
     let (mut command, has_terminal) = (Command::new(program), io::stdin().is_terminal());
     command.args(args).envs(&plan.env).current_dir(&plan.cwd);
+    if let Some(errors) = &plan.errors {
+        command.stderr(File::options().write(true).open(errors).map_err(failed)?);
+    }
     // A session of its own cuts the command off from the terminal that the gateway was started in.
     let detach = move || {
         setsid()?;

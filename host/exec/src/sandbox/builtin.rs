@@ -92,10 +92,10 @@ fn plan(agent: &Agent, folders: &Folders, scratch: &Path, launch: &Launch, job: 
         env.extend(environment::proxies(config));
     }
     env.extend(launch.env.clone());
-    Plan { argv: launch.argv(), cwd: launch.folder(&folders.work), env, confinement: Some(confinement) }
+    Plan { argv: launch.argv(), cwd: launch.folder(&folders.work), env, confinement: Some(confinement), errors: None }
 }
 
-fn closed_paths(config: &Config) -> Vec<PathBuf> {
+pub fn closed_paths(config: &Config) -> Vec<PathBuf> {
     let paths = config.paths();
     let closed = [paths.state(), paths.cache(), paths.home()].map(PathBuf::from).into_iter().chain(config.files());
     closed.filter_map(|path| path.canonicalize().ok()).collect()

@@ -13,12 +13,13 @@ use openclaw_api::{Caller, ToolError};
 use serde::Serialize;
 
 use self::builtin::Builtin;
+pub use self::builtin::closed_paths;
 use self::docker::Containers;
 pub use self::docker::{DOCKERFILE, DockerError, build_image};
 use self::folders::scope_name;
 pub use self::folders::{Folders, make};
 pub use self::hints::explain_failure;
-pub use self::system::System;
+pub use self::system::{System, without};
 use crate::agent::Agent;
 use crate::helper::StartError;
 use crate::job::Job;

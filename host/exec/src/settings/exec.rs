@@ -4,53 +4,15 @@ use std::collections::BTreeMap;
 use std::fmt;
 
 use openclaw_api::Caller;
+pub use openclaw_api::{Ask, ExecHost as Host, Security};
 use openclaw_config::{Config, ConfigError};
 use schemars::JsonSchema;
-use serde::{Deserialize, Serialize};
+use serde::Deserialize;
 use serde_json::Value;
 
 use super::{ELEVATED, EXEC};
 use crate::approvals::Setting;
 use crate::judge::Profile;
-
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Host {
-    Auto,
-    Sandbox,
-    Gateway,
-    Node,
-}
-
-/// Ordered from the strictest.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Security {
-    Deny,
-    Allowlist,
-    Full,
-}
-
-/// Ordered from the fewest questions.
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize, JsonSchema)]
-#[serde(rename_all = "kebab-case")]
-pub enum Ask {
-    Off,
-    OnMiss,
-    Always,
-}
-
-impl fmt::Display for Security {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
-
-impl fmt::Display for Ask {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
 
 #[derive(Debug, Clone, Copy, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
@@ -176,6 +138,7 @@ impl ExecSettings {
         shared.enabled == Some(true)
             && own.enabled != Some(false)
             && caller.owner
+            && !caller.exec.no_elevation
             && caller.channel.as_deref().is_none_or(covers)
     }
 }

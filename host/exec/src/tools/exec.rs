@@ -128,7 +128,7 @@ impl Tool for ExecTool {
         let started = self.runner.start(call, Kind::Process, target, &args.command, &launch, job).await?;
         let job = &started.listed.job;
         let is_running = tokio::time::timeout(args.patience(agent), job.ended()).await.is_err();
-        if is_running && !args.wants_background() && !can_follow(call).await {
+        if is_running && !args.wants_background() && !can_follow(call) {
             job.ended().await;
         }
         report(agent, started).await
@@ -136,10 +136,8 @@ impl Tool for ExecTool {
 }
 
 /// Whether the caller is a model that has `process`. Anyone else would lose a command that was left running unasked.
-async fn can_follow(call: &Call) -> bool {
-    // With no arguments the call gets past policy and no further, so nobody is asked to approve it.
-    let probe = || call.host.clone().call_tool(call, "process", json!({}));
-    call.caller.run_id.is_some() && matches!(probe().await, Err(ToolError::InvalidArguments(_)))
+fn can_follow(call: &Call) -> bool {
+    call.caller.run_id.is_some() && call.host.offers(&call.caller, "process")
 }
 
 async fn report(agent: &Agent, started: Started<'_>) -> Result<ToolOutput, ToolError> {

@@ -171,6 +171,7 @@ fn failure(error: &TurnError) -> Failure {
             ProviderErrorKind::Status(401) => (401, "authentication_error"),
             ProviderErrorKind::Status(429) => (429, "rate_limit_error"),
             ProviderErrorKind::Status(status @ 400..500) => (status, "provider_error"),
+            ProviderErrorKind::ContextOverflow => (400, "context_length_exceeded"),
             ProviderErrorKind::TimedOut => (504, "provider_error"),
             _ => (502, "provider_error"),
         },

@@ -9,7 +9,6 @@ use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use openclaw_agent::SessionKey;
 use openclaw_api::{ToolError, ToolOutput};
-use openclaw_policy::tools::canonical_name;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
@@ -36,15 +35,7 @@ impl Invocation {
             ));
         }
         let dispatcher = gateway.agents.dispatcher();
-        if gateway
-            .settings
-            .load()
-            .denied_tools
-            .iter()
-            .any(|denied| canonical_name(denied) == canonical_name(&self.name))
-        {
-            return Err(ToolError::NotFound(format!("{} is in gateway.tools.deny", self.name)));
-        }
+        gateway.admit_tool(&self.name)?;
         let session = SessionKey::resolve(dispatcher.config(), self.agent_id.as_deref(), self.session_key.as_deref());
         let caller = dispatcher.caller(&session.map_err(ToolError::InvalidArguments)?, None);
         let caller = caller.map_err(|error| ToolError::Failed(error.to_string()))?;

@@ -59,6 +59,9 @@ impl PluginPolicy {
             Some((slot, _)) if bundled => {
                 (true, format!("not in plugins.allow, but bundled and holds the {slot} slot"))
             }
+            _ if bundled && !manifest.embeddings.is_empty() && wants_vectors(config) => {
+                (true, "not in plugins.allow, but bundled and makes the vectors for memory search".into())
+            }
             _ if bundled && backs_a_tool => {
                 (true, "not in plugins.allow, but bundled and backs a built-in tool".into())
             }
@@ -73,8 +76,14 @@ fn is_in_use(config: &Config, provider: &ProviderSpec) -> bool {
     let is_preset = |name: &str| provider.presets.iter().any(|preset| same_id(name, &preset.id));
     configured.any(|(name, entry)| {
         entry["api"].as_str().map_or(provider.default || is_preset(name), |api| api == provider.api)
-    }) || provider.presets.iter().any(|preset| config.env().get(&preset.env).is_some())
+    }) || provider.presets.iter().flat_map(|preset| &preset.env).any(|name| config.env().get(name).is_some())
         || mentions(&config.root()["agents"], &|text| text.split_once('/').is_some_and(|(name, _)| is_preset(name)))
+}
+
+fn wants_vectors(config: &Config) -> bool {
+    let agents = config.root()["agents"]["entries"].as_object().into_iter().flat_map(|agents| agents.values());
+    let mut searches = agents.chain([config.root()]).map(|holder| &holder["memory"]["search"]);
+    searches.any(|search| search["provider"].is_string() || search["remote"].is_object())
 }
 
 fn mentions(value: &Value, wanted: &impl Fn(&str) -> bool) -> bool {

@@ -30,6 +30,7 @@ pub use self::catalog::{DeclaredTool, KnownTool, Profile, builtin, canonical_nam
 use self::channels::ChannelRules;
 pub use self::decision::{Decision, Verdict};
 use self::entry::Subject;
+pub use self::entry::fits;
 use self::reader::Reader;
 pub use self::settings::describe;
 pub use self::workspace::WorkspaceRules;

@@ -75,6 +75,10 @@ impl Extension for Plugin {
         output.await.map(|Output { stdout, stderr, exit_code }| CommandOutput { stdout, stderr, exit_code })
     }
 
+    async fn run_slash_command(&self, call: &Call, name: &str, args: &str) -> Result<String, ToolError> {
+        self.slash_command(call, name, args).await
+    }
+
     async fn run_services(&self, call: &Call) {
         let supervised = self.services().map(|name| self.clone().supervise(call.clone(), name.clone()));
         supervised.collect::<JoinSet<()>>().join_all().await;

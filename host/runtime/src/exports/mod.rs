@@ -1,8 +1,10 @@
 //! The ways into a guest, each adapted to the trait that the rest of the host knows it by.
 
+mod command;
 mod extension;
 mod hook;
 mod provider;
+mod slots;
 mod tool;
 
 use std::sync::Arc;
@@ -27,10 +29,13 @@ pub struct Exports {
     tools: Export<guest::tools::GuestIndices>,
     schemas: Export<guest::tool_schemas::GuestIndices>,
     provider: Export<guest::provider::GuestIndices>,
+    embeddings: Export<guest::embeddings::GuestIndices>,
+    context_engine: Export<guest::context_engine::GuestIndices>,
     hooks: Export<guest::hooks::GuestIndices>,
     routes: Export<ProxyIndices>,
     methods: Export<guest::methods::GuestIndices>,
     cli: Export<guest::cli::GuestIndices>,
+    commands: Export<guest::commands::GuestIndices>,
     services: Export<guest::services::GuestIndices>,
 }
 
@@ -63,10 +68,13 @@ impl Exports {
             tools: Export::listed(&manifest.tools, guest::tools::GuestIndices::new(&linked))?,
             schemas: Export::probed(guest::tool_schemas::GuestIndices::new(&linked)),
             provider: Export::listed(&manifest.providers, guest::provider::GuestIndices::new(&linked))?,
+            embeddings: Export::listed(&manifest.embeddings, guest::embeddings::GuestIndices::new(&linked))?,
+            context_engine: Export::probed(guest::context_engine::GuestIndices::new(&linked)),
             hooks: Export::listed(&manifest.hooks, guest::hooks::GuestIndices::new(&linked))?,
             routes: Export::listed(&manifest.routes, ProxyIndices::new(&linked))?,
             methods: Export::listed(&manifest.methods, guest::methods::GuestIndices::new(&linked))?,
             cli: Export::listed(&manifest.cli, guest::cli::GuestIndices::new(&linked))?,
+            commands: Export::listed(&manifest.commands, guest::commands::GuestIndices::new(&linked))?,
             services: Export::listed(&manifest.services, guest::services::GuestIndices::new(&linked))?,
             linked,
         })

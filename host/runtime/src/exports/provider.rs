@@ -17,10 +17,10 @@ use crate::imports::Sink;
 use crate::instance::Terms;
 use crate::plugin::{Guest, Plugin};
 
-struct PluginProvider {
-    plugin: Plugin,
-    spec: ProviderSpec,
-    grant: Capability,
+pub(super) struct PluginProvider {
+    pub plugin: Plugin,
+    pub spec: ProviderSpec,
+    pub grant: Capability,
 }
 
 impl Plugin {
@@ -28,14 +28,14 @@ impl Plugin {
     pub fn providers(&self) -> impl Iterator<Item = Arc<dyn Provider>> {
         self.setup().manifest.providers.iter().filter_map(|asked| {
             let (mut spec, grant) = (asked.clone(), Capability::Provider(asked.api.clone()));
-            spec.presets.retain(|preset| asked.preset_key(preset).is_some_and(|key| self.has(&key)));
+            spec.presets.retain(|preset| asked.preset_grant(preset).is_some_and(|key| self.has(&key)));
             self.has(&grant).then(|| Arc::new(PluginProvider { plugin: self.clone(), spec, grant }) as _)
         })
     }
 }
 
 impl PluginProvider {
-    fn scope(&self, server: &ModelServer) -> Result<Scope, EndpointError> {
+    pub fn scope(&self, server: &ModelServer) -> Result<Scope, EndpointError> {
         let endpoint = Endpoint::origin(&server.base_url)?;
         let key = server.key.iter().map(|key| (self.spec.key_placement.clone(), self.spec.prefix.as_str(), key));
         let headers = server.headers.iter().map(|(name, value)| (Placement::Header(name.clone()), "", value));

@@ -33,7 +33,7 @@ impl State {
         Ok(())
     }
 
-    async fn at_home<T: Send + 'static>(
+    pub(super) async fn at_home<T: Send + 'static>(
         &mut self,
         work: impl Future<Output = T> + Send + 'static,
     ) -> wasmtime::Result<T> {

@@ -4,6 +4,7 @@ mod agent;
 mod files;
 mod log;
 mod memory;
+mod memory_search;
 mod network;
 mod sockets;
 mod storage;

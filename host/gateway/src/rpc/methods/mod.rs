@@ -63,15 +63,7 @@ pub async fn answer(request: Request<'_>, method: String, params: Value) {
 
 /// `None` if the method has sent its response itself.
 async fn dispatch(request: &Request<'_>, method: &str, params: Value) -> Result<Option<Value>, RpcError> {
-    let scope = scopes(request.gateway).find(|(name, _)| *name == method).map_or(Scope::Write, |(_, scope)| scope);
-    if !scope.is_within(&request.peer.scopes) {
-        let details = json!({"code": "MISSING_SCOPE", "missingScope": scope.name()});
-        return Err(RpcError {
-            code: "FORBIDDEN".into(),
-            message: format!("missing scope: {}", scope.name()),
-            details,
-        });
-    }
+    scopes(request.gateway).find(|(name, _)| *name == method).map_or(Ok(()), |(_, scope)| request.require(scope))?;
     let answer = match method {
         "health" => request.health().await,
         "status" => request.status().await,
@@ -105,11 +97,20 @@ impl Request<'_> {
         SessionKey::resolve(self.gateway.agents.dispatcher().config(), agent, key).map_err(RpcError::invalid)
     }
 
+    fn require(&self, scope: Scope) -> Result<(), RpcError> {
+        if scope.is_within(&self.peer.scopes) {
+            return Ok(());
+        }
+        let details = json!({"code": "MISSING_SCOPE", "missingScope": scope.name()});
+        Err(RpcError { code: "FORBIDDEN".into(), message: format!("missing scope: {}", scope.name()), details })
+    }
+
     async fn of_plugin(&self, method: &str, params: &Value) -> Answer {
         let (dispatcher, (id, name)) = (self.gateway.agents.dispatcher(), method.split_once('.').unwrap_or_default());
         let plugin =
             dispatcher.extension(id).filter(|plugin| plugin.manifest().methods.iter().any(|listed| listed == name));
         let plugin = plugin.ok_or_else(|| RpcError::invalid(format!("unknown method: {method}")))?;
+        self.require(Scope::Write)?;
         let caller = dispatcher.caller(&self.session(None, None)?, None).map_err(RpcError::unavailable)?;
         let answer = plugin.call_method(&dispatcher.context(caller), name, params).await;
         let mut answer = answer.map_err(|error| RpcError::unavailable(dispatcher.clean(error.to_string())))?;

@@ -20,6 +20,8 @@ pub struct Whose {
 pub struct Resolve {
     id: String,
     decision: Approval,
+    /// The answer, if the request is a question.
+    text: Option<String>,
 }
 
 impl Request<'_> {
@@ -80,8 +82,9 @@ impl Request<'_> {
         pending.iter().filter(|pending| pending.approval_kind == kind).map(|pending| json!(pending)).collect()
     }
 
-    pub fn resolve(&self, Resolve { id, decision }: Resolve) -> Answer {
-        let resolved = self.gateway.agents.dispatcher().services().approvals.resolve(&id, decision, &self.peer.name);
+    pub fn resolve(&self, Resolve { id, decision, text }: Resolve) -> Answer {
+        let resolved =
+            self.gateway.agents.dispatcher().services().approvals.respond(&id, decision, text, &self.peer.name);
         resolved.map(|()| json!({"ok": true})).map_err(RpcError::invalid)
     }
 }

@@ -1,0 +1,43 @@
+//! The summary that stands for the start of a session, kept in `$STATE/host/summaries/<session id>.json`.
+
+use std::path::PathBuf;
+use std::{fs, io};
+
+use openclaw_config::{Config, write_atomically};
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
+
+const VERSION: u32 = 1;
+
+#[derive(Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Summary {
+    pub text: String,
+    /// How many messages it stands for, from the session's first.
+    pub replaced: usize,
+    pub written_at: u64,
+}
+
+impl Summary {
+    pub fn file(config: &Config, session_id: &str) -> PathBuf {
+        config.paths().host().join("summaries").join(session_id).with_extension("json")
+    }
+
+    /// One that cannot be read counts as none, since it can be made again from the transcript.
+    pub fn read(config: &Config, session_id: &str) -> Option<Self> {
+        let mut saved: Value = serde_json::from_slice(&fs::read(Self::file(config, session_id)).ok()?).ok()?;
+        (saved["version"] == VERSION).then(|| serde_json::from_value(saved["summary"].take()).ok())?
+    }
+
+    /// A failure is only logged, for the same reason.
+    pub async fn write(&self, config: &Config, session_id: &str) {
+        let (file, saved) = (Self::file(config, session_id), json!({"version": VERSION, "summary": self}));
+        let write = tokio::task::spawn_blocking(move || {
+            file.parent().map_or(Ok(()), fs::create_dir_all)?;
+            write_atomically(&file, saved.to_string().as_bytes())
+        });
+        if let Err(error) = write.await.unwrap_or_else(|error| Err(io::Error::other(error))) {
+            tracing::warn!("cannot save {}: {error}", Self::file(config, session_id).display());
+        }
+    }
+}

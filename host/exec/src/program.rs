@@ -1,0 +1,81 @@
+//! Starts a program that the config or a plugin names, rather than the agent, such as an MCP server.
+
+use std::io;
+use std::path::{Path, PathBuf};
+
+use openclaw_config::Config;
+
+use crate::environment::{self, Variables};
+use crate::helper::{Confinement, Piped, Plan, StartError};
+use crate::sandbox::{System, closed_paths, without};
+use crate::settings::{Mode, SandboxSection};
+
+#[derive(Debug, Clone)]
+pub struct Program {
+    pub argv: Vec<String>,
+    pub cwd: PathBuf,
+    /// Added to the few variables that every command gets.
+    pub env: Variables,
+    /// Without one, the program runs with all the user's rights.
+    pub sandbox: Option<Allowance>,
+}
+
+/// What a program has in the built-in sandbox, besides the system and a temporary folder.
+#[derive(Debug, Clone)]
+pub struct Allowance {
+    pub readable: PathBuf,
+    /// Also its home folder. It is made if it is missing.
+    pub writable: PathBuf,
+    pub network: bool,
+}
+
+impl Program {
+    /// A program that is to be sandboxed does not run at all where it cannot be.
+    pub async fn start(&self, config: &Config) -> Result<Piped, StartError> {
+        match &self.sandbox {
+            None => Piped::start(self.plan(environment::on_host(config, &[]), None)).await,
+            Some(allowance) => self.start_confined(config, allowance).await,
+        }
+    }
+
+    async fn start_confined(&self, config: &Config, allowance: &Allowance) -> Result<Piped, StartError> {
+        let section = SandboxSection::load(config, config.default_agent()).map_err(io::Error::other)?;
+        if section.mode == Some(Mode::Off) {
+            return Err(StartError::Unconfined("sandbox.mode is \"off\"".into()));
+        }
+        std::fs::create_dir_all(&allowance.writable)?;
+        let (own, home) = (allowance.readable.canonicalize()?, allowance.writable.canonicalize()?);
+        let parent = Path::new(config.env().get("TMPDIR").unwrap_or("/tmp")).canonicalize()?;
+        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
+        let temp = tempfile::Builder::new().prefix("openclaw-").permissions(private).tempdir_in(parent)?;
+
+        let (System { readable, variables: mut env }, closed) = (System::survey(config, &[]), closed_paths(config));
+        let readable: Vec<_> = readable.iter().chain([&own]).flat_map(|folder| without(folder, &closed)).collect();
+        let folders = [("HOME", home.as_path()), ("TMPDIR", temp.path())];
+        env.extend(folders.map(|(name, path)| (name.into(), path.to_string_lossy().into())));
+        if allowance.network {
+            env.extend(environment::proxies(config));
+        }
+        let start = |namespaces| {
+            let confinement = Confinement {
+                readable: readable.clone(),
+                writable: vec![home.clone(), temp.path().into()],
+                temp: temp.path().into(),
+                network: allowance.network,
+                namespaces,
+            };
+            Piped::start(self.plan(env.clone(), Some(confinement)))
+        };
+        let mut piped = match start(section.namespaces.unwrap_or(true)).await {
+            Err(StartError::Unconfined(_)) if section.namespaces.is_none() => start(false).await?,
+            started => started?,
+        };
+        piped.process.temp = Some(temp);
+        Ok(piped)
+    }
+
+    fn plan(&self, mut env: Variables, confinement: Option<Confinement>) -> Plan {
+        env.extend(self.env.clone());
+        Plan { argv: self.argv.clone(), cwd: self.cwd.clone(), env, confinement, errors: None }
+    }
+}

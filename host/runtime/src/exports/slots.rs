@@ -1,0 +1,82 @@
+//! A plugin's context engine, and its embedders.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use async_trait::async_trait;
+use openclaw_api::{Call, Capability, Compaction, CompactionRequest, ContextEngine, Embedder, ModelServer, ProviderSpec};
+use serde_json::{Value, json};
+
+use super::provider::PluginProvider;
+use crate::bindings::guest::embeddings;
+use crate::instance::Terms;
+use crate::plugin::{Guest, Plugin};
+
+impl Plugin {
+    /// Only the holder of the slot is granted the conversations.
+    pub fn context_engine(&self) -> Option<Arc<dyn ContextEngine>> {
+        self.has(&Capability::Transcripts).then(|| Arc::new(self.clone()) as _)
+    }
+
+    /// Only those that were granted.
+    pub fn embedders(&self) -> impl Iterator<Item = Arc<dyn Embedder>> {
+        self.setup().manifest.embeddings.iter().filter_map(|spec| {
+            let grant = Capability::Provider(spec.api.clone());
+            self.has(&grant).then(|| Arc::new(PluginProvider { plugin: self.clone(), spec: spec.clone(), grant }) as _)
+        })
+    }
+}
+
+#[async_trait]
+impl ContextEngine for Plugin {
+    async fn compact(&self, call: &Call, request: &CompactionRequest<'_>) -> Result<Compaction, String> {
+        let request = without_image_data(json!(request)).to_string();
+        let compact = |Guest { mut store, instance, exports }| async move {
+            exports.context_engine.get()?.load(&mut store, &instance)?.call_compact(&mut store, &request).await
+        };
+        let answer = self.enter(call, "compact", Some(&Capability::Transcripts), compact).await;
+        let answer = answer.map_err(|error| error.to_string())?;
+        Ok(Compaction { summary: answer.summary, replaced: answer.replaced as usize })
+    }
+}
+
+/// A few screenshots would fill the guest's memory.
+fn without_image_data(mut request: Value) -> Value {
+    let messages = request["messages"].as_array_mut().into_iter().flatten();
+    let parts = messages.filter_map(|message| message["content"].as_array_mut()).flatten();
+    parts.filter(|part| part["type"] == "image").for_each(|image| image["data"] = "".into());
+    request
+}
+
+#[async_trait]
+impl Embedder for PluginProvider {
+    fn spec(&self) -> &ProviderSpec {
+        &self.spec
+    }
+
+    async fn embed(
+        &self,
+        call: &Call,
+        server: &ModelServer,
+        model: Option<&str>,
+        texts: Vec<String>,
+    ) -> Result<Vec<Vec<f32>>, String> {
+        let (started, count) = (Instant::now(), texts.len());
+        let scope = self.scope(server).map_err(|error| error.to_string())?;
+        let terms = Terms { scope: Some(Arc::new(scope)), idle_deadline: true, ..Terms::default() };
+        let call = Call { deadline: call.deadline.child(Some(server.idle_timeout)), ..call.clone() };
+        let (api, base_url) = (self.spec.api.clone(), server.base_url.to_string());
+        let request = embeddings::Request { api, base_url, model: model.map(String::from), texts };
+
+        let embed = |Guest { mut store, instance, exports }| async move {
+            exports.embeddings.get()?.load(&mut store, &instance)?.call_embed(&mut store, &request).await
+        };
+        let result = self.plugin.ask(&call, terms, embed).await;
+        self.plugin.audit_entry(&format!("embeddings {}", self.spec.api), Some(&self.grant), started, &result);
+        let vectors = result.map_err(|error| error.to_string())?;
+        if vectors.len() != count || vectors.iter().any(|vector| vector.is_empty() || vector.len() != vectors[0].len()) {
+            return Err(format!("the server did not answer {count} texts with {count} vectors of one length"));
+        }
+        Ok(vectors)
+    }
+}
