@@ -1,0 +1,70 @@
+//! Granted folders, and nothing beyond them.
+
+use std::os::unix::fs::symlink;
+
+use super::*;
+
+fn at(what: &str, path: &str) -> Value {
+    json!({"do": what, "path": path, "text": "written"})
+}
+
+#[test]
+fn reading_and_writing_each_need_their_grant() {
+    let arena = Arena::new(json!({}), json!({}));
+    arena.home.write("my notes/a.md", "private");
+    assert_eq!(arena.allowed_once_granted(at("read", "~/my notes/a.md"), "'read:~/my notes'"), "private");
+    arena.stopped(at("raw-write", "~/my notes/a.md"), "not permitted");
+    arena.allowed_once_granted(at("write", "~/my notes/a.md"), "'write:~/my notes'");
+    assert_eq!(arena.home.read("my notes/a.md"), "written");
+}
+
+#[test]
+fn neither_dots_nor_links_lead_out_of_a_granted_folder() {
+    let arena = Arena::new(json!({"capabilities": {"files": [{"path": "~/notes", "write": true}]}}), json!({}));
+    let secret = arena.home.write("secret.txt", "outside");
+    arena.home.write("notes/a.md", "inside");
+    symlink(&secret, arena.home.dir.join("notes/absolute")).unwrap();
+    symlink("..", arena.home.dir.join("notes/up")).unwrap();
+    assert_eq!(arena.allowed(at("raw-read", "~/notes/a.md")), "inside");
+    for path in ["~/notes/../secret.txt", "~/notes/absolute", "~/notes/up/secret.txt", secret.to_str().unwrap()] {
+        arena.stopped(at("raw-read", path), "os error");
+        arena.stopped(at("raw-write", path), "os error");
+    }
+    assert_eq!(arena.home.read("secret.txt"), "outside");
+}
+
+#[test]
+fn a_granted_folder_that_is_swapped_for_a_link_is_not_followed() {
+    let arena = Arena::new(json!({"capabilities": {"files": [{"path": "$WORKSPACE/out", "write": true}]}}), json!({}));
+    arena.allowed(at("write", "$WORKSPACE/out/a.txt"));
+    std::fs::remove_dir_all(arena.home.workspace.join("out")).unwrap();
+    symlink(&arena.home.state, arena.home.workspace.join("out")).unwrap();
+    arena.stopped(at("read", "$WORKSPACE/out/openclaw.json"), "has become a link");
+}
+
+#[test]
+fn no_grant_opens_the_hosts_own_files() {
+    let home = Home::new();
+    home.install_rogue("rogue", json!({}));
+    for folder in ["/", "~", "~/.openclaw", "~/.openclaw/host", "~/.openclaw/extensions", "$WORKSPACE/.."] {
+        assert_has(home.fails(&["plugins", "grant", "rogue", &format!("read:{folder}")]), "must stay private");
+    }
+    let greedy = home.put_rogue("greedy.wasm", "greedy", json!({"capabilities": {"files": [{"path": "~"}]}}));
+    assert_has(home.fails(&["plugins", "install", greedy.to_str().unwrap(), "--yes"]), "must stay private");
+}
+
+#[test]
+fn only_the_holder_of_a_slot_reads_its_data() {
+    let arena = Arena::new(json!({}), json!({}));
+    arena.home.write(".openclaw/workspace/MEMORY.md", "remembered");
+    arena.home.write(".openclaw/workspace/USER.md", "not a memory file");
+    arena.stopped(at("memory-file", "MEMORY.md"), "plugins.slots.memory");
+    arena.stopped(act("transcript"), "plugins.slots.contextEngine");
+
+    arena.home.install_rogue("keeper", json!({"kind": "memory"}));
+    arena.home.ok(&["config", "set", "plugins.slots.memory", "keeper"]);
+    assert_eq!(arena.gateway.call("keeper", at("memory-file", "MEMORY.md")).unwrap(), "remembered");
+    for path in ["USER.md", "memory/../USER.md"] {
+        assert_has(arena.gateway.call("keeper", at("memory-file", path)).unwrap_err(), "memory files are");
+    }
+}
