@@ -1,0 +1,13 @@
+#!/usr/bin/env bash
+# Installs the linters for the shell and Python files.
+set -euo pipefail
+
+if ! command -v shellcheck >/dev/null; then
+  apt-get update -qq
+  apt-get install -y -qq --no-install-recommends shellcheck
+fi
+if [ ! -x "$CI_TOOLS/bin/ruff" ]; then
+  python3 -m venv "$CI_TOOLS/ruff"
+  "$CI_TOOLS/ruff/bin/pip" install --quiet "ruff==0.17.8"
+  ln -sf "$CI_TOOLS/ruff/bin/ruff" "$CI_TOOLS/bin/ruff"
+fi
