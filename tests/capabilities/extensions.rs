@@ -29,7 +29,7 @@ fn the_host_authenticates_a_route_and_keeps_its_own_credentials() {
 
 #[test]
 fn a_route_cannot_answer_without_end() {
-    let arena = Arena::new(json!({"routes": [{"path": "/"}]}), json!({}));
+    let arena = Arena::new(json!({"routes": [{"path": "/"}], "limits": {"memoryMb": 256}}), json!({}));
     let bulk =
         |mib| arena.gateway.request("/plugins/rogue", Some(&json!({"do": "bulk", "mib": mib}).to_string())).into_body();
     assert_eq!(bulk(2).len(), 2 << 20);

@@ -100,7 +100,7 @@ fn plugins_run_where_address_space_is_limited() {
     shell.args([
         "-c",
         r#"ulimit -v 2000000; exec "$0" tools call echo '{"text":"small"}'"#,
-        env!("CARGO_BIN_EXE_openclaw"),
+        &executable(),
     ]);
     let ran = Ran::from(shell.env_clear().envs(&home.env).output().unwrap());
     assert_eq!(ran.stdout, "small\n", "{}", ran.stderr);

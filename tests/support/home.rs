@@ -85,7 +85,7 @@ impl Home {
     }
 
     pub fn command(&self, args: &[&str]) -> Command {
-        let mut command = Command::new(env!("CARGO_BIN_EXE_openclaw"));
+        let mut command = Command::new(super::executable());
         command.args(args).env_clear().envs(&self.env).current_dir(&self.workspace).stdin(Stdio::null());
         command
     }

@@ -41,3 +41,8 @@ pub fn assert_has(text: impl ToString, wanted: &str) {
     let text = text.to_string();
     assert!(text.contains(wanted), "expected {wanted:?} in:\n{text}");
 }
+
+/// The executable under test: the one that Cargo built, unless this variable names another, such as a release build.
+pub fn executable() -> String {
+    std::env::var("OPENCLAW_TEST_EXECUTABLE").unwrap_or_else(|_| env!("CARGO_BIN_EXE_openclaw").into())
+}

@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::sync::LazyLock;
 
-use super::{Home, Value, json};
+use super::{Home, Value, executable, json};
 
 pub fn repository() -> PathBuf {
     Path::new(env!("CARGO_MANIFEST_DIR")).join("../..").canonicalize().unwrap()
@@ -79,7 +79,7 @@ impl Home {
         let (_, words) = error.trim().rsplit_once("run: openclaw ").unwrap_or_else(|| panic!("no command in: {error}"));
         let mut shell = Command::new("/bin/sh");
         let ran = shell
-            .args(["-c", &format!("\"$0\" {words}"), env!("CARGO_BIN_EXE_openclaw")])
+            .args(["-c", &format!("\"$0\" {words}"), &executable()])
             .env_clear()
             .envs(&self.env)
             .output()

@@ -20,7 +20,7 @@ impl Terminal {
         let (pty, pts) = open().unwrap();
         pty.resize(pty_process::Size::new(40, 200)).unwrap();
         let command =
-            Command::new(env!("CARGO_BIN_EXE_openclaw")).args(args).env_clear().envs(&home.env).env("TERM", "xterm");
+            Command::new(super::executable()).args(args).env_clear().envs(&home.env).env("TERM", "xterm");
         let process = command.current_dir(&home.workspace).spawn(pts).unwrap();
         let (pty, screen) = (Arc::new(pty), Arc::<Mutex<Vec<u8>>>::default());
         let (reader, shown) = (pty.clone(), screen.clone());

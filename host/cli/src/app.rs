@@ -8,6 +8,7 @@ use openclaw_api::{Digest, Extension, Hook, HookSpec, PluginSetup};
 use openclaw_config::{Config, ConfigError, Env, Schema};
 use openclaw_exec::{Exec, SandboxModes};
 use openclaw_gateway::Gateway;
+use openclaw_mcp::{Clients, Servers};
 use openclaw_net::{Egress, NetSettings};
 use openclaw_policy::plugins::PluginPolicy;
 use openclaw_policy::tools::ToolPolicy;
@@ -16,6 +17,7 @@ use openclaw_runtime::{BrokenGuard, Plugin, Runtime};
 use openclaw_skills::Library;
 use openclaw_store::{AuditLog, Store};
 use parking_lot::Mutex;
+use tokio::sync::watch;
 
 use crate::commands::gateway::methods;
 
@@ -30,6 +32,7 @@ pub fn schema() -> Schema {
         openclaw_exec::describe,
         openclaw_files::describe,
         openclaw_gateway::describe,
+        openclaw_mcp::describe,
         openclaw_net::describe,
         openclaw_policy::plugins::describe,
         openclaw_policy::tools::describe,
@@ -59,6 +62,9 @@ pub struct App {
     pub runtime: Runtime,
     pub exec: Arc<Exec>,
     pub audit: AuditLog,
+    pub mcp: Clients,
+    /// Tells its subscribers of each reload that worked.
+    pub reloads: watch::Sender<()>,
     services: Arc<Services>,
     /// The gateway, once there is one, and the wiring that it runs on. The lock also keeps reloads in order.
     live: Mutex<Option<(Arc<Gateway>, Arc<Wiring>)>>,
@@ -71,6 +77,7 @@ pub struct Wiring {
     pub plugins: Vec<Plugin>,
     pub skills: Arc<Library>,
     pub egress: Egress,
+    pub mcp: Servers,
     net: NetSettings,
 }
 
@@ -79,7 +86,8 @@ impl App {
         let (paths, audit) = (config.paths(), AuditLog::new(&config.paths().host()));
         let runtime = Runtime::new(paths.cache().into(), Arc::new(audit.clone()));
         let services = Services::new(Store::new(&paths.host()), Arc::new(audit.clone()));
-        Arc::new(Self { runtime, exec: Exec::new(), audit, services, live: Mutex::default() })
+        let (mcp, reloads) = (Clients::default(), watch::Sender::new(()));
+        Arc::new(Self { mcp, reloads, runtime, exec: Exec::new(), audit, services, live: Mutex::default() })
     }
 
     /// Reads every section, for looking at. To run anything, use [`Self::gateway`].
@@ -94,7 +102,12 @@ impl App {
         settings: openclaw_gateway::Settings,
     ) -> Result<Arc<Gateway>> {
         let wiring = self.activate(config, None)?;
-        let gateway = Gateway::new(Agents::new(wiring.dispatcher.clone()), settings, methods::all(self));
+        crate::mcp::follow_lists(self);
+        let gateway = Gateway::new(
+            Agents::new(wiring.dispatcher.clone()),
+            settings,
+            methods::all(self).into_iter().chain(crate::mcp::methods(self)).collect(),
+        );
         *self.live.lock() = Some((gateway.clone(), wiring));
         Ok(gateway)
     }
@@ -115,12 +128,13 @@ impl App {
         let changed = new.plugins.iter().map(Plugin::setup).filter(is_new).map(|setup| setup.manifest.id.clone());
         gateway.reload(new.dispatcher.clone(), settings, &changed.collect::<Vec<_>>());
         *old = new;
+        self.reloads.send_replace(());
         Ok(())
     }
 
     /// Ends what was started, and saves what is pending.
     pub async fn close(&self) {
-        self.exec.shutdown().await;
+        tokio::join!(self.exec.shutdown(), self.mcp.close());
         self.audit.flush();
     }
 
@@ -128,14 +142,16 @@ impl App {
         let catalog = load_catalog(config)?;
         catalog.record_pins(config)?;
         let wiring = self.assemble(config, catalog, old)?;
+        self.mcp.activate(&wiring.mcp, config, &wiring.egress);
         self.audit.set_redactor(wiring.dispatcher.redactor().clone());
         crate::log::set_redactor(wiring.dispatcher.redactor().clone());
         Ok(Arc::new(wiring))
     }
 
     fn assemble(&self, config: &Arc<Config>, catalog: Catalog, old: Option<&Wiring>) -> Result<Wiring> {
-        let (settings, policy) =
-            (openclaw_agent::Settings::load(config)?, ToolPolicy::load(config, &catalog.declared_tools())?);
+        let mcp = self.mcp.servers(config, &crate::mcp::bundles(&catalog))?;
+        let declared = [catalog.declared_tools(), mcp.declared_tools()].concat();
+        let (settings, policy) = (openclaw_agent::Settings::load(config)?, ToolPolicy::load(config, &declared)?);
         let (net, modes, skills) =
             (NetSettings::load(config)?, SandboxModes::load(config)?, load_skills(config, &catalog)?);
         let mut tools = [openclaw_files::tools(config)?, self.exec.tools(config)?, skills.tools()].concat();
@@ -147,6 +163,7 @@ impl App {
         // Loading revokes the old plugins' grants, so nothing below this line can fail.
         let plugins = self.runtime.load(catalog.setups(), &egress);
         tools.extend(plugins.iter().flat_map(Plugin::tools));
+        tools.extend(mcp.tools());
         slots.context_engine = plugins.iter().find_map(Plugin::context_engine);
         slots.embedders = plugins.iter().flat_map(Plugin::embedders).collect();
         let broken_guards = catalog.broken_guards(config).into_iter().map(|(plugin, event, problem)| {
@@ -168,7 +185,15 @@ impl App {
             skills: skills.clone(),
             sandboxed: Box::new(move |agent, session| modes.sandboxed(agent, session)),
         };
-        Ok(Wiring { dispatcher: Dispatcher::new(parts, self.services.clone()), catalog, plugins, skills, egress, net })
+        Ok(Wiring {
+            mcp,
+            dispatcher: Dispatcher::new(parts, self.services.clone()),
+            catalog,
+            plugins,
+            skills,
+            egress,
+            net,
+        })
     }
 }
 
@@ -189,6 +214,7 @@ impl Wiring {
             let lacks = entry.plugin.iter().flat_map(|plugin| &plugin.warnings);
             warnings.extend(lacks.map(|warning| format!("plugin {}: {warning}", entry.id)));
         }
+        warnings.extend(self.mcp.warnings());
         let blocked = self.catalog.broken_guards(config).into_iter();
         warnings.extend(
             blocked.map(|(id, event, problem)| format!("the guard {id} blocks every {event}, because {problem}")),

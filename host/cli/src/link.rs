@@ -93,6 +93,8 @@ impl Link {
         ours: impl Fn(&Value) -> bool,
         mut on_event: impl FnMut(&str, &Value),
     ) -> Result<Option<Value>> {
+        let app = self.local.as_ref().map(|(app, _)| &**app);
+        crate::mcp::prepare(&mut self.client, app, method, &params).await?;
         let (wanted, mut answers) = (self.client.send(method, params).await?, Vec::new());
         let mut interrupt = std::pin::pin!(tokio::signal::ctrl_c());
         loop {

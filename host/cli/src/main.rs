@@ -10,6 +10,7 @@ mod app;
 mod commands;
 mod link;
 mod log;
+mod mcp;
 mod prompt;
 mod question;
 

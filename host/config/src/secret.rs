@@ -113,7 +113,7 @@ impl Config {
     pub fn redactor(&self) -> Redactor {
         let mut secrets = self.resolved_secrets.lock().clone();
         secrets.extend(self.env.iter().filter(|(name, _)| is_secret_name(name)).map(|(_, value)| Secret::new(value)));
-        for key in self.secret_keys("") {
+        for key in self.secret_keys("").into_iter().filter(|key| self.unset.iter().all(|(unset, _)| unset != key)) {
             secrets.extend(self.get(key).and_then(Value::as_str).map(|text| Secret::new(text.trim())));
         }
         Redactor::new(&secrets)

@@ -1,5 +1,6 @@
 //! `openclaw config`.
 
+use std::str::FromStr;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
@@ -22,6 +23,7 @@ enum Command {
     /// Print a setting, with its secrets hidden
     Get {
         /// Such as tools.deny or agents.list[0].id
+        #[arg(value_parser = Key::from_str)]
         key: Key,
         #[arg(long)]
         json: bool,
@@ -29,13 +31,17 @@ enum Command {
     /// Change a setting, keeping the file's comments and order
     #[command(after_help = "Example: openclaw config set tools.deny '[\"exec\"]'")]
     Set {
+        #[arg(value_parser = Key::from_str)]
         key: Key,
         /// JSON5, or else taken as text
         #[arg(allow_hyphen_values = true)]
         value: String,
     },
     /// Remove a setting
-    Unset { key: Key },
+    Unset {
+        #[arg(value_parser = Key::from_str)]
+        key: Key,
+    },
     /// Check the config, and list what in it has no effect
     Validate {
         #[arg(long)]

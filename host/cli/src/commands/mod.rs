@@ -5,16 +5,16 @@ mod approvals;
 mod audit;
 mod chat;
 pub mod config;
+mod cron;
+mod doctor;
 mod external;
 pub mod gateway;
-mod plugins;
-mod models;
-mod sessions;
-mod cron;
 mod mcp;
+mod models;
 mod onboard;
-mod doctor;
+mod plugins;
 mod sandbox;
+mod sessions;
 mod skills;
 mod tools;
 
@@ -48,7 +48,7 @@ pub enum Command {
     Sessions(sessions::Args),
     /// Schedule turns
     Cron(cron::Args),
-    /// Offer the tools to an editor or another agent
+    /// List MCP servers, or offer the tools to an editor or another agent
     Mcp(mcp::Args),
     /// Set up a model, and get a first reply
     Onboard(onboard::Args),

@@ -71,7 +71,6 @@ impl Filter {
 
 pub fn describe(schema: &mut Schema) {
     schema.add::<Entry>(&["mcp.servers.*"]);
-    schema.add::<BTreeMap<String, Value>>(&["plugins.entries.*.env"]);
     schema.restrict(&["mcp.servers.*.enabled", "mcp.servers.*.toolFilter"]);
     schema.reserve(&["mcp.servers.*.oauth"]);
 }

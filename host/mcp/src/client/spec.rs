@@ -115,7 +115,7 @@ impl Entry {
 }
 
 /// Replaces each reference among `values`, which are at `key`, with its secret.
-pub fn follow_references(config: &Config, key: &Key, values: &mut BTreeMap<String, Value>) -> Result<(), Unusable> {
+fn follow_references(config: &Config, key: &Key, values: &mut BTreeMap<String, Value>) -> Result<(), Unusable> {
     for (name, value) in values.iter_mut().filter(|(_, value)| value.is_object()) {
         *value = config.secret(key.clone().join(name))?.as_ref().map_or("", Secret::expose).into();
     }
@@ -123,7 +123,7 @@ pub fn follow_references(config: &Config, key: &Key, values: &mut BTreeMap<Strin
 }
 
 /// People write a port as a number, and a switch as a boolean.
-pub fn as_texts(values: BTreeMap<String, Value>) -> BTreeMap<String, String> {
+fn as_texts(values: BTreeMap<String, Value>) -> BTreeMap<String, String> {
     let text = |value: Value| value.as_str().map_or_else(|| value.to_string(), String::from);
     values.into_iter().filter(|(_, value)| !value.is_null()).map(|(name, value)| (name, text(value))).collect()
 }
