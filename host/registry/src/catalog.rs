@@ -1,14 +1,15 @@
 //! Every plugin that can be found, with whether it loads, why, and what it is granted.
 
 use std::collections::BTreeMap;
+use std::path::PathBuf;
 
-use openclaw_api::{Capability, Code, HookEvent, Manifest, PluginSetup};
+use openclaw_api::{Capability, HookEvent, Manifest, PluginSetup};
 use openclaw_config::Config;
 use openclaw_policy::plugins::{Activation, Candidate, Grants, Origin, PluginPolicy};
 use openclaw_policy::tools::DeclaredTool;
 
 use crate::discover::{self, Found};
-use crate::{Bundled, Lock, LockError, Record, setup};
+use crate::{BundleServer, Bundled, Content, Lock, LockError, Record, setup};
 
 pub struct Catalog {
     pub policy: PluginPolicy,
@@ -29,13 +30,24 @@ pub struct Entry {
     pub passed_over: Vec<(String, String)>,
 }
 
+#[derive(Clone)]
 pub struct Loadable {
     pub candidate: Candidate,
+    pub content: Content,
     pub grants: Grants,
     /// The error says why it is off, or what is wrong with its config.
-    pub setup: Result<PluginSetup, String>,
+    pub setup: Result<Setup, String>,
     /// What it will lack when it runs, and how to mend that.
     pub warnings: Vec<String>,
+    /// What is wrong with its files or its config now, if this is how it was before that.
+    pub bad_edit: Option<String>,
+}
+
+#[derive(Clone)]
+pub enum Setup {
+    Component(Box<PluginSetup>),
+    /// The servers that have all that they need.
+    Bundle(Vec<BundleServer>),
 }
 
 impl Catalog {
@@ -57,9 +69,52 @@ impl Catalog {
 
     /// The plugins to load, the most trusted first, so that no other can take a name from them.
     pub fn setups(&self) -> Vec<PluginSetup> {
-        let mut loadable: Vec<&Loadable> = self.entries.iter().filter_map(|entry| entry.plugin.as_ref().ok()).collect();
-        loadable.sort_by_key(|plugin| plugin.grants.trust);
-        loadable.into_iter().filter_map(|plugin| plugin.setup.clone().ok()).collect()
+        let mut enabled: Vec<_> = self.enabled().collect();
+        enabled.sort_by_key(|(plugin, _)| plugin.grants.trust);
+        let components = enabled.into_iter().filter_map(|(_, setup)| match setup {
+            Setup::Component(setup) => Some((**setup).clone()),
+            Setup::Bundle(_) => None,
+        });
+        components.collect()
+    }
+
+    /// The MCP servers of enabled bundles, as far as the operator has consented to them.
+    pub fn bundle_servers(&self) -> Vec<BundleServer> {
+        let servers = self.enabled().flat_map(|(_, setup)| match setup {
+            Setup::Bundle(servers) => servers.as_slice(),
+            Setup::Component(_) => &[],
+        });
+        servers.cloned().collect()
+    }
+
+    /// The folders with the skills of enabled bundles. Their commands are written out as skills on first use.
+    pub fn skill_folders(&self, config: &Config) -> Vec<PathBuf> {
+        let mut folders = Vec::new();
+        for (Loadable { candidate, content, .. }, _) in self.enabled() {
+            let Content::Bundle(bundle) = content else { continue };
+            folders.extend(bundle.skill_folders.iter().cloned());
+            if !bundle.commands.is_empty() {
+                match bundle.commands_as_skills(config.paths().cache(), candidate.digest) {
+                    Ok(folder) => folders.push(folder),
+                    Err(error) => tracing::warn!("the commands of {} are left out: {error}", bundle.manifest.id),
+                }
+            }
+        }
+        folders
+    }
+
+    /// What is wrong with the plugins that the config wants, each as a sentence.
+    pub fn warnings(&self, config: &Config) -> Vec<String> {
+        let mut warnings = Vec::new();
+        for entry @ Entry { id, location, .. } in self.entries.iter().filter(|entry| entry.activation.enabled) {
+            warnings.extend(entry.problem().map(|problem| format!("plugin {id} ({location}) is off: {problem}")));
+            let lacks = entry.plugin.iter().flat_map(|plugin| &plugin.warnings);
+            warnings.extend(lacks.map(|warning| format!("plugin {id}: {warning}")));
+        }
+        let blocked = self.broken_guards(config).into_iter();
+        let blocked =
+            blocked.map(|(id, event, problem)| format!("the guard {id} blocks every {event}, because {problem}"));
+        warnings.into_iter().chain(blocked).chain(self.bad_edits()).collect()
     }
 
     /// Every plugin's tools, whether or not it loads.
@@ -112,12 +167,8 @@ impl Catalog {
 
     /// Pins what `plugins.allow` has newly granted. Call it before any plugin runs.
     pub fn record_pins(&self, config: &Config) -> Result<(), LockError> {
-        let running = self
-            .entries
-            .iter()
-            .filter_map(|entry| Some((&entry.id, entry.plugin.as_ref().ok().filter(|it| it.setup.is_ok())?)));
-        let new: Vec<_> =
-            running.filter_map(|(id, plugin)| Some((id.clone(), plugin.grants.new_pin.clone()?))).collect();
+        let new_pin = |plugin: &Loadable| Some((plugin.candidate.manifest.id.clone(), plugin.grants.new_pin.clone()?));
+        let new: Vec<_> = self.enabled().filter_map(|(plugin, _)| new_pin(plugin)).collect();
         if new.is_empty() {
             return Ok(());
         }
@@ -125,6 +176,11 @@ impl Catalog {
             new.into_iter().for_each(|(id, pin)| _ = lock.plugins.entry(id).or_insert(Record { pin, installed: None }));
             Ok(())
         })
+    }
+
+    fn enabled(&self) -> impl Iterator<Item = (&Loadable, &Setup)> {
+        let plugins = self.entries.iter().filter_map(|entry| entry.plugin.as_ref().ok());
+        plugins.filter_map(|plugin| Some((plugin, plugin.setup.as_ref().ok()?)))
     }
 
     /// The first copy that would load wins. One that is off or unreadable hides nothing.
@@ -147,20 +203,24 @@ impl Catalog {
             (found.location, found.plugin.err().unwrap_or(reason))
         });
         let passed_over = passed_over.collect();
-        let plugin =
-            plugin.map(|(candidate, code)| self.prepare(config, Candidate { shadows, ..candidate }, code, &activation));
+        let plugin = plugin
+            .map(|(candidate, content)| self.prepare(config, Candidate { shadows, ..candidate }, content, &activation));
         Entry { id, origin, location, activation, plugin, passed_over }
     }
 
-    fn prepare(&self, config: &Config, candidate: Candidate, code: Code, activation: &Activation) -> Loadable {
+    fn prepare(&self, config: &Config, candidate: Candidate, content: Content, activation: &Activation) -> Loadable {
         let grants =
             self.policy.grants(&candidate, self.lock.plugins.get(&candidate.manifest.id).map(|record| &record.pin));
         let mut warnings = Vec::new();
-        let setup = match activation.enabled {
-            true => setup::build(config, &self.policy, &candidate, code, &grants, &mut warnings),
-            false => Err(activation.reason.clone()),
+        let setup = match &content {
+            _ if !activation.enabled => Err(activation.reason.clone()),
+            Content::Component(code) => {
+                let setup = setup::build(config, &self.policy, &candidate, code.clone(), &grants, &mut warnings);
+                setup.map(|setup| Setup::Component(setup.into()))
+            }
+            Content::Bundle(bundle) => Ok(Setup::Bundle(setup::servers(config, bundle, &grants, &mut warnings))),
         };
-        Loadable { candidate, grants, setup, warnings }
+        Loadable { candidate, content, grants, setup, warnings, bad_edit: None }
     }
 
     fn activation_by_id(&self, config: &Config, id: &str, origin: Origin) -> Activation {

@@ -1,14 +1,15 @@
 //! Finds plugins, in order of precedence: `plugins.load.paths`, the workspace, the user's own, then the bundled.
 
-use std::fs;
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
 
-use openclaw_api::{Code, Digest};
+use openclaw_api::Code;
 use openclaw_config::Config;
 use openclaw_policy::plugins::{Candidate, Origin, PluginPolicy};
 
-use crate::{Bundled, Lock, component};
+use crate::index::{Index, Summary};
+use crate::read::{self, Content, children};
+use crate::{Bundle, Bundled, Lock, component};
 
 /// A file or folder that should be a plugin.
 pub struct Found {
@@ -16,85 +17,58 @@ pub struct Found {
     pub id: String,
     pub origin: Origin,
     pub location: String,
-    pub plugin: Result<(Candidate, Code), String>,
+    pub plugin: Result<(Candidate, Content), String>,
+}
+
+/// Where to look.
+pub enum Place {
+    Plugin(PathBuf),
+    FolderOfPlugins(PathBuf),
+}
+
+pub fn places(config: &Config, policy: &PluginPolicy, lock: &Lock) -> Vec<(Origin, Place)> {
+    let paths = config.paths();
+    let named = policy.load_paths().iter().map(|path| paths.resolve(path)).map(|path| {
+        let holds_many = path.is_dir() && !is_package(&path);
+        (Origin::Config, if holds_many { Place::FolderOfPlugins(path) } else { Place::Plugin(path) })
+    });
+    let workspace = config.workspace(config.default_agent()).ok();
+    let workspace = workspace.map(|it| (Origin::Workspace, Place::FolderOfPlugins(it.join(".openclaw/extensions"))));
+    let installed = lock.plugins.values().filter(|record| record.installed.is_some());
+    let installed = installed.map(|record| (Origin::Global, Place::Plugin(record.pin.location.clone().into())));
+    let dropped = (Origin::Global, Place::FolderOfPlugins(paths.state().join("extensions")));
+    named.chain(workspace).chain(installed).chain([dropped]).collect()
 }
 
 pub fn all(config: &Config, policy: &PluginPolicy, lock: &Lock, bundled: &[Bundled]) -> Vec<Found> {
-    let (paths, mut places) = (config.paths(), Vec::new());
-    for path in policy.load_paths().iter().map(|path| paths.resolve(path)) {
-        let inside = if path.is_dir() && !is_package(&path) { children(&path) } else { vec![path] };
-        places.extend(inside.into_iter().map(|path| (Origin::Config, path)));
-    }
     let workspaces: Vec<PathBuf> =
         config.agent_ids().into_iter().filter_map(|agent| config.workspace(agent).ok()).collect();
-    if let Ok(workspace) = config.workspace(config.default_agent()) {
-        places.extend(
-            children(&workspace.join(".openclaw/extensions")).into_iter().map(|path| (Origin::Workspace, path)),
-        );
-    }
-    let installed = lock
-        .plugins
-        .values()
-        .filter(|record| record.installed.is_some())
-        .map(|record| record.pin.location.clone().into());
-    places.extend(installed.chain(children(&paths.state().join("extensions"))).map(|path| (Origin::Global, path)));
-
-    let mut seen = std::collections::HashSet::new();
-    let files = places.into_iter().filter_map(|(origin, path)| {
-        let path = path.canonicalize().unwrap_or(path);
-        // The agent can write to a workspace, however the config came to point there.
-        let origin =
-            if workspaces.iter().any(|workspace| path.starts_with(workspace)) { Origin::Workspace } else { origin };
-        seen.insert(path.clone()).then(|| on_disk(origin, &path, lock))
-    });
-    files.chain(bundled.iter().map(embedded)).collect()
-}
-
-/// The component that a file is, or that a plugin's folder holds.
-pub fn component_in(path: &Path) -> Result<PathBuf, String> {
-    if !path.is_dir() {
-        return Ok(path.into());
-    }
-    let mut components = children(path).into_iter().chain(children(&path.join("dist"))).filter(|path| is_wasm(path));
-    match (components.next(), components.next()) {
-        (Some(component), None) => Ok(component),
-        (Some(_), Some(_)) => Err("it holds more than one .wasm file; name the one that is the plugin".into()),
-        (None, _) if path.join("Cargo.toml").exists() => {
-            Err("it is not built; run `openclaw plugins build` on it".into())
+    let (mut index, mut seen, mut found) = (Index::open(config.paths()), HashSet::new(), Vec::new());
+    for (origin, place) in places(config, policy, lock) {
+        let paths = match place {
+            Place::Plugin(path) => vec![path],
+            Place::FolderOfPlugins(folder) => children(&folder),
+        };
+        for path in paths.into_iter().map(|path| path.canonicalize().unwrap_or(path)) {
+            // The agent can write to a workspace, however the config came to point there.
+            let in_workspace = workspaces.iter().any(|workspace| path.starts_with(workspace));
+            if seen.insert(path.clone()) {
+                found.push(on_disk(if in_workspace { Origin::Workspace } else { origin }, &path, lock, &mut index));
+            }
         }
-        (None, _) if path.join("package.json").exists() => {
-            Err("it is a JavaScript plugin, which this version cannot run".into())
-        }
-        (None, _) => Err("it holds no .wasm file".into()),
     }
-}
-
-fn is_wasm(path: &Path) -> bool {
-    path.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("wasm"))
+    // Without it the next start is slower, and nothing else.
+    let _ = index.save();
+    found.extend(bundled.iter().map(embedded));
+    found
 }
 
 fn is_package(folder: &Path) -> bool {
-    ["openclaw.plugin.json", "package.json"].iter().any(|name| folder.join(name).exists())
+    ["openclaw.plugin.json", "package.json"].iter().any(|name| folder.join(name).exists()) || Bundle::is_in(folder)
 }
 
-fn children(folder: &Path) -> Vec<PathBuf> {
-    let visible = fs::read_dir(folder)
-        .into_iter()
-        .flatten()
-        .flatten()
-        .filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let is_plugin = |path: &PathBuf| is_wasm(path) || (path.is_dir() && !path.ends_with("node_modules"));
-    let mut paths: Vec<PathBuf> = visible.map(|entry| entry.path()).filter(is_plugin).collect();
-    paths.sort_unstable();
-    paths
-}
-
-fn on_disk(origin: Origin, path: &Path, lock: &Lock) -> Found {
-    let location = path.to_string_lossy().into_owned();
-    let plugin = component_in(path).and_then(|file| {
-        let wasm = component::read(&file).map_err(|error| error.to_string())?;
-        Ok((candidate(&wasm, Digest::of(&wasm), origin, &location)?, Code::File(file)))
-    });
+fn on_disk(origin: Origin, path: &Path, lock: &Lock, index: &mut Index) -> Found {
+    let (location, plugin) = (path.to_string_lossy().into_owned(), read::plugin(path, origin, index));
     let guess = |_: &String| {
         let recorded =
             lock.plugins.iter().find(|(_, record)| record.pin.location == location).map(|(id, _)| id.clone());
@@ -104,14 +78,10 @@ fn on_disk(origin: Origin, path: &Path, lock: &Lock) -> Found {
 }
 
 fn embedded(bundled: &Bundled) -> Found {
-    let (origin, location) = (Origin::Bundled, "bundled".to_owned());
-    let plugin =
-        candidate(bundled.wasm, bundled.digest, origin, &location).map(|plugin| (plugin, Code::Embedded(bundled.wasm)));
+    let (origin, location) = (Origin::Bundled, Bundled::LOCATION.to_owned());
+    let plugin = component::inspect(bundled.wasm).map_err(|error| error.to_string()).and_then(|manifest| {
+        let summary = Summary { manifest: manifest.into(), digest: bundled.digest, signer: None };
+        Ok((read::candidate(summary, origin, &location)?, Content::Component(Code::Embedded(bundled.wasm))))
+    });
     Found { id: plugin.as_ref().map_or("bundled", |(plugin, _)| &plugin.manifest.id).into(), origin, location, plugin }
-}
-
-pub fn candidate(wasm: &[u8], digest: Digest, origin: Origin, location: &str) -> Result<Candidate, String> {
-    let manifest = Arc::new(component::inspect(wasm).map_err(|error| error.to_string())?);
-    let candidate = Candidate { manifest, origin, location: location.into(), digest, signer: None, shadows: false };
-    candidate.check_tool_names().map(|()| candidate)
 }

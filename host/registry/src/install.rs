@@ -1,73 +1,132 @@
-//! Installs a component. The lock is the one thing that switches versions, so an interruption leaves the old one.
+//! Installs and removes plugins. The lock is the one thing that switches versions, so an interruption leaves the old.
 
-use std::path::PathBuf;
+use std::collections::HashSet;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
 
-use openclaw_api::{Capability, Code, Digest, PluginSetup};
-use openclaw_config::{Config, write_atomically};
+use openclaw_api::{Capability, Digest, PluginSetup};
+use openclaw_config::{Config, Paths, write_atomically};
 use openclaw_policy::plugins::{Candidate, Origin, Pin};
 use openclaw_policy::schema::Checker;
 
-use crate::{Installed, Lock, LockError, Record, discover, resolve_folder};
+use crate::index::Index;
+use crate::tree::Tree;
+use crate::{Content, Installed, Lock, LockError, Record, read, resolve_folder};
 
-/// A component that has been read and checked, and is not installed yet.
+/// A plugin that has been read and checked, and is not installed yet.
 pub struct Package {
+    /// Its location is where it was read from.
     pub candidate: Candidate,
-    file: PathBuf,
-    wasm: Vec<u8>,
+    pub content: Content,
 }
 
 impl Package {
-    /// The error finishes the sentence "FILE cannot be installed: …".
-    pub fn read(config: &Config, file: PathBuf) -> Result<Self, String> {
-        let wasm = crate::component::read(&file).map_err(|error| error.to_string())?;
-        let mut candidate = discover::candidate(&wasm, Digest::of(&wasm), Origin::Global, "")?;
-        let manifest = candidate.manifest.clone();
-        for tool in &manifest.tools {
+    /// Reads a `.wasm` file, a folder that holds one, or a bundle. The error finishes "PATH cannot be used: …".
+    pub fn read(path: &Path) -> Result<Self, String> {
+        let (candidate, content) = read::plugin(path, Origin::Global, &mut Index::default())?;
+        for tool in &candidate.manifest.tools {
             Checker::new(&tool.parameters)
                 .map_err(|error| format!("the schema of its tool {} is not valid: {error}", tool.name))?;
         }
-        manifest
-            .config_schema
-            .as_ref()
-            .map(Checker::new)
-            .transpose()
-            .map_err(|error| format!("its configSchema is not valid: {error}"))?;
-        for request in manifest.requests() {
+        let config_schema = candidate.manifest.config_schema.as_ref().map(Checker::new).transpose();
+        config_schema.map_err(|error| format!("its configSchema is not valid: {error}"))?;
+        Ok(Self { candidate, content })
+    }
+
+    /// Fails if it asks for a folder that must stay closed.
+    pub fn check_folders(&self, config: &Config) -> Result<(), String> {
+        for request in self.candidate.requests() {
             if let Capability::Read(folder) | Capability::Write(folder) = &request {
                 resolve_folder(config, folder).map_err(|problem| format!("it asks for {request}, but {problem}"))?;
             }
         }
-        candidate.location = format!("{}-{}.wasm", manifest.id, &candidate.digest.hex()[..16]);
-        Ok(Self { candidate, file, wasm })
+        Ok(())
     }
 
-    /// The plugin with no grants and no config, to try before it is installed.
-    pub fn trial(&self) -> PluginSetup {
-        PluginSetup::bare(self.candidate.manifest.clone(), Code::File(self.file.clone()), self.candidate.digest)
+    /// A component with no grants and no config, to try before it is installed.
+    pub fn trial(&self) -> Option<PluginSetup> {
+        let Content::Component(code) = &self.content else { return None };
+        Some(PluginSetup::bare(self.candidate.manifest.clone(), code.clone(), self.candidate.digest))
     }
 
-    /// Installs it with all that it asks for, and returns the record that it replaced.
-    pub fn install(self, config: &Config, source: String) -> Result<Option<Record>, LockError> {
-        let (paths, manifest) = (config.paths(), &self.candidate.manifest);
-        let replaced = Lock::update(paths, |lock| {
-            let file = paths.host().join("plugins").join(&self.candidate.location);
-            let file = write_atomically(&file, &self.wasm)
-                .and_then(|()| file.canonicalize())
-                .map_err(|error| LockError::new(&file, error))?;
-            let pin = Pin {
-                location: file.to_string_lossy().into(),
-                granted: manifest.requests(),
-                ..Pin::new(&self.candidate)
-            };
-            let record = Record { pin, installed: Some(Installed { source, version: manifest.version.clone() }) };
-            Ok(lock.plugins.insert(manifest.id.clone(), record))
-        })?;
-        if let Some(Record { pin, installed: Some(_) }) = &replaced
-            && !pin.linked
-            && pin.digest != self.candidate.digest
-        {
-            let _ = std::fs::remove_file(&pin.location);
+    /// Keeps a copy, unless `pin` is linked, and records it in place of `previous`. Follow it with [`sweep`].
+    pub fn install(
+        &self,
+        paths: &Paths,
+        pin: Pin,
+        installed: Installed,
+        previous: Option<&Record>,
+    ) -> Result<(), LockError> {
+        let id = &self.candidate.manifest.id;
+        Lock::update(paths, |lock| {
+            // Otherwise a grant that was revoked while the person was deciding would come back.
+            if lock.plugins.get(id) != previous {
+                return Err(LockError::new(
+                    &Lock::file(paths),
+                    format!("the record of {id} has just changed; try again"),
+                ));
+            }
+            let kept = if pin.linked { Ok(self.candidate.location.clone().into()) } else { self.keep(&store(paths)) };
+            let location = kept.map_err(|error| LockError::new(&store(paths), error))?.to_string_lossy().into();
+            lock.plugins.insert(id.clone(), Record { pin: Pin { location, ..pin }, installed: Some(installed) });
+            Ok(())
+        })
+    }
+
+    /// Each version has a name of its own, so the old one stays whole until the lock has moved on.
+    fn keep(&self, store: &Path) -> io::Result<PathBuf> {
+        let Candidate { manifest, digest, .. } = &self.candidate;
+        let place = store.join(format!("{}-{}", manifest.id, &digest.hex()[..16]));
+        let changed = || io::Error::other("the plugin changed while it was being installed; try again");
+        match &self.content {
+            Content::Component(code) => {
+                let wasm = Some(code.read()?).filter(|wasm| Digest::of(wasm) == *digest).ok_or_else(changed)?;
+                let file = place.with_extension("wasm");
+                write_atomically(&file, &wasm).and_then(|()| file.canonicalize())
+            }
+            Content::Bundle(bundle) => {
+                let is_it = |folder: &Path| Tree::list(folder).and_then(|tree| tree.digest()) == Ok(*digest);
+                if !is_it(&place) {
+                    fs::create_dir_all(store)?;
+                    let draft = tempfile::tempdir_in(store)?;
+                    Tree::list(&bundle.root).map_err(io::Error::other)?.copy_to(draft.path())?;
+                    is_it(draft.path()).then_some(()).ok_or_else(changed)?;
+                    remove(&place).and_then(|()| fs::rename(draft.path(), &place))?;
+                }
+                place.canonicalize()
+            }
         }
-        Ok(replaced)
     }
+}
+
+/// Deletes the copies that the lock does not name: old versions, and what an interrupted install left.
+///
+/// Call it once a running gateway has moved on, since until then that may still need the old version's files.
+pub fn sweep(paths: &Paths) -> Result<(), LockError> {
+    let _turn = Lock::exclude_others(paths)?;
+    let lock = Lock::read(paths)?;
+    let in_use: HashSet<_> = lock.plugins.values().filter_map(|it| Path::new(&it.pin.location).file_name()).collect();
+    let copies = fs::read_dir(store(paths)).into_iter().flatten().flatten();
+    let mut unused = copies.filter(|copy| !in_use.contains(copy.file_name().as_os_str())).map(|copy| copy.path());
+    unused.try_for_each(|path| remove(&path).map_err(|error| LockError::new(&path, error)))
+}
+
+/// What is kept for the plugin of this id: its database, and the folder of a bundle's programs.
+pub fn stored_data(paths: &Paths, id: &str) -> Vec<PathBuf> {
+    let names =
+        ["", ".sqlite", ".sqlite-wal", ".sqlite-shm", ".sqlite-journal"].map(|end| format!("storage/{id}{end}"));
+    names.into_iter().map(|name| paths.host().join(name)).filter(|path| path.exists()).collect()
+}
+
+/// Deletes a file or a folder, if there is one.
+pub fn remove(path: &Path) -> io::Result<()> {
+    match path.symlink_metadata() {
+        Ok(found) if found.is_dir() => fs::remove_dir_all(path),
+        Ok(_) => fs::remove_file(path),
+        Err(_) => Ok(()),
+    }
+}
+
+fn store(paths: &Paths) -> PathBuf {
+    paths.host().join("plugins")
 }

@@ -1,26 +1,39 @@
 //! Finds, checks and installs plugins, without running any of them.
 //!
-//! [`component`] reads and writes the manifest inside a `.wasm` file. A [`Catalog`] is every plugin that can be
-//! found, each as an [`Entry`] that says whether it loads, why, and with which grants; those that load have a
-//! `PluginSetup` for the runtime. The [`Lock`] records what was installed and consented to.
+//! A plugin is a component, whose manifest and signature [`component`] and [`signature`] read and write, or a
+//! [`Bundle`] of skills, commands and MCP servers. A [`Catalog`] is every plugin that can be found, each as an
+//! [`Entry`] that says whether it loads, why, and with which grants; those that load have a [`Setup`]. A [`Package`]
+//! is one that is about to be installed, and the [`Lock`] records what was installed and consented to.
 
+mod bundle;
 mod catalog;
 pub mod component;
 mod discover;
+mod index;
 mod install;
+mod live;
 mod lock;
+mod read;
 mod setup;
+pub mod signature;
+mod tree;
 
 use openclaw_api::Digest;
 
-pub use crate::catalog::{Catalog, Entry, Loadable};
-pub use crate::discover::component_in;
-pub use crate::install::Package;
+pub use crate::bundle::{Bundle, BundleServer, Command, Server};
+pub use crate::catalog::{Catalog, Entry, Loadable, Setup};
+pub use crate::install::{Package, remove, stored_data, sweep};
 pub use crate::lock::{Installed, Lock, LockError, Record};
+pub use crate::read::Content;
 pub use crate::setup::resolve_folder;
 
 /// A plugin that is built into the executable.
 pub struct Bundled {
     pub wasm: &'static [u8],
     pub digest: Digest,
+}
+
+impl Bundled {
+    /// What stands in the place of its path.
+    pub const LOCATION: &str = "bundled";
 }

@@ -1,9 +1,11 @@
 //! `plugins.lock.json`: what was installed, and what the operator consented to.
 
-use std::collections::BTreeMap;
-use std::io::ErrorKind;
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
 use std::path::{Path, PathBuf};
 
+use openclaw_api::Capability;
+use openclaw_api::text::without_bom;
 use openclaw_config::{Paths, lock_file, write_atomically};
 use openclaw_policy::plugins::Pin;
 use serde::{Deserialize, Serialize};
@@ -39,8 +41,14 @@ pub struct Record {
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Installed {
+    /// As the operator gave it. Updates come from here.
     pub source: String,
+    /// A source for exactly this build.
+    pub resolved: String,
     pub version: String,
+    /// What this build asks for, which tells its grants from those that the operator added.
+    #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
+    pub requested: BTreeSet<Capability>,
 }
 
 impl Lock {
@@ -51,30 +59,36 @@ impl Lock {
     /// A lock that cannot be read is an error, never an empty lock: that would forget every revocation and guard.
     pub fn read(paths: &Paths) -> Result<Self, LockError> {
         let file = Self::file(paths);
-        let json = match std::fs::read(&file) {
-            Err(error) if error.kind() == ErrorKind::NotFound => {
-                return Ok(Self { version: VERSION, plugins: BTreeMap::new() });
-            }
-            json => json.map_err(|error| LockError::new(&file, error))?,
-        };
-        let damaged = |error| {
-            LockError::new(&file, format!("{error}; restore it, or move it away and install your plugins again"))
-        };
-        match serde_json::from_slice::<Self>(&json).map_err(damaged)? {
-            lock if lock.version == VERSION => Ok(lock),
-            _ => Err(LockError::new(&file, "was written by a newer openclaw; upgrade to read it")),
+        match file.try_exists() {
+            Ok(false) => Ok(Self { version: VERSION, plugins: BTreeMap::new() }),
+            _ => Self::read_file(&file),
         }
+    }
+
+    pub fn read_file(file: &Path) -> Result<Self, LockError> {
+        let json = std::fs::read_to_string(file).map_err(|error| LockError::new(file, error))?;
+        let damaged = |error| {
+            LockError::new(file, format!("{error}; restore it, or move it away and install your plugins again"))
+        };
+        let lock = serde_json::from_str::<Self>(without_bom(&json)).map_err(damaged)?;
+        if lock.version != VERSION {
+            return Err(LockError::new(file, "was written by a newer openclaw; upgrade to read it"));
+        }
+        Ok(lock)
     }
 
     /// Reads, changes and saves the lock, with other processes kept out meanwhile.
     pub fn update<T>(paths: &Paths, change: impl FnOnce(&mut Self) -> Result<T, LockError>) -> Result<T, LockError> {
-        let file = Self::file(paths);
-        let fail = |error| LockError::new(&file, error);
-        let _turn = paths.create_host().and_then(|host| lock_file(&host.join("plugins.lock"))).map_err(fail)?;
+        let (file, _turn) = (Self::file(paths), Self::exclude_others(paths)?);
         let mut lock = Self::read(paths)?;
         let result = change(&mut lock)?;
         let json = serde_json::to_string_pretty(&lock).expect("a lock is always JSON") + "\n";
-        write_atomically(&file, json.as_bytes()).map_err(fail)?;
+        write_atomically(&file, json.as_bytes()).map_err(|error| LockError::new(&file, error))?;
         Ok(result)
+    }
+
+    pub(crate) fn exclude_others(paths: &Paths) -> Result<File, LockError> {
+        let turn = paths.create_host().and_then(|host| lock_file(&host.join("plugins.lock")));
+        turn.map_err(|error| LockError::new(&Self::file(paths), error))
     }
 }

@@ -10,6 +10,8 @@ use openclaw_policy::plugins::{Candidate, Grants, Origin, PluginPolicy, Trust};
 use openclaw_policy::schema::Checker;
 use serde_json::{Value, json};
 
+use crate::{Bundle, BundleServer};
+
 pub fn build(
     config: &Config,
     policy: &PluginPolicy,
@@ -41,6 +43,20 @@ pub fn build(
         storage: config.paths().host().join(format!("storage/{name}.sqlite")),
         limits: policy.limits(&candidate.manifest),
     })
+}
+
+/// A bundle's servers that may run. `plugins.allow` alone starts none.
+pub fn servers(config: &Config, bundle: &Bundle, grants: &Grants, warnings: &mut Vec<String>) -> Vec<BundleServer> {
+    let id = &bundle.manifest.id;
+    let data = config.paths().host().join("storage").join(id);
+    let ready = bundle.servers.iter().filter_map(|server| {
+        let resolved = match grants.trust {
+            Trust::Consented => server.resolve(config, bundle, &grants.granted, &data),
+            _ => Err(format!("you have not accepted this bundle; run: openclaw plugins grant {id}")),
+        };
+        resolved.map_err(|problem| warnings.push(format!("its MCP server {} is off: {problem}", server.name))).ok()
+    });
+    ready.collect()
 }
 
 struct Builder<'a> {

@@ -2,7 +2,7 @@
 //!
 //! A [`Source`] says where a plugin is: a path, a URL, npm, git, ClawHub or an OCI registry. A [`Fetcher`] turns it
 //! into [`Fetched`], a checked copy in a temporary folder with a source that pins it; it also publishes to OCI
-//! registries. Nothing that is fetched is ever run here.
+//! registries. Nothing that is fetched is ever run here. The operator's [`InstallPolicy`] may then judge it.
 //!
 //! Below those, a [`Downloader`] makes each [`Request`] through the egress, [`ClawHub`] speaks that registry's
 //! transport on top of it, and [`archive`] unpacks what they bring. Skills are installed with these three.
@@ -13,6 +13,7 @@ mod download;
 mod error;
 mod fetch;
 mod git;
+mod install_policy;
 mod integrity;
 mod npm;
 mod oci;
@@ -23,5 +24,6 @@ pub use crate::download::{Downloader, MAX_JSON, OnProgress, Progress, Reply, Req
 pub use crate::error::SourceError;
 pub use crate::fetch::{Fetched, Fetcher};
 pub use crate::git::Repository;
+pub use crate::install_policy::{InstallPolicy, PolicyError, Subject, Target, describe};
 pub use crate::oci::Login;
 pub use crate::source::{Package, Place, Source};

@@ -83,7 +83,7 @@ impl PluginPolicy {
     /// For a plugin that is enabled. `pin` is whatever is recorded under its id.
     pub fn grants(&self, candidate: &Candidate, pin: Option<&Pin>) -> Grants {
         let manifest = &candidate.manifest;
-        let (requested, own_pin) = (manifest.requests(), pin.filter(|pin| pin.covers(candidate)));
+        let (requested, own_pin) = (candidate.requests(), pin.filter(|pin| pin.covers(candidate)));
         let in_workspace = candidate.origin == Origin::Workspace;
         let trust = match own_pin {
             _ if candidate.origin == Origin::Bundled => Trust::Bundled,

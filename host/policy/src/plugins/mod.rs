@@ -1,20 +1,23 @@
 //! Which plugins load ([`PluginPolicy::activation`]) and what each is granted ([`PluginPolicy::grants`]).
+//! A [`Proposal`] is what an install would change in that.
 
 mod activation;
+mod consent;
 mod grants;
 #[cfg(test)]
 mod tests;
 
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 use std::sync::Arc;
 
-use openclaw_api::{Digest, Limits, Manifest};
+use openclaw_api::{Capability, Digest, Limits, Manifest};
 use openclaw_config::{Config, ConfigError, Key, Schema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Map, Value};
 
 pub use self::activation::Activation;
+pub use self::consent::{Earlier, Proposal};
 pub use self::grants::{Grants, Pin, Trust};
 use crate::tools::{builtin, canonical_name};
 
@@ -39,6 +42,8 @@ pub enum Origin {
 #[derive(Debug, Clone)]
 pub struct Candidate {
     pub manifest: Arc<Manifest>,
+    /// What a bundle's servers need, which no manifest of ours lists.
+    pub also_requests: BTreeSet<Capability>,
     pub origin: Origin,
     /// The path of its file, or `bundled`.
     pub location: String,
@@ -50,6 +55,10 @@ pub struct Candidate {
 }
 
 impl Candidate {
+    pub fn requests(&self) -> BTreeSet<Capability> {
+        self.manifest.requests().into_iter().chain(self.also_requests.iter().cloned()).collect()
+    }
+
     /// No plugin takes over a built-in tool's name, except that a memory plugin brings its own memory tools.
     pub fn check_tool_names(&self) -> Result<(), String> {
         let may_provide = |owner: &str| {
@@ -138,6 +147,16 @@ impl PluginPolicy {
 
     pub fn load_paths(&self) -> &[String] {
         &self.settings.load.paths
+    }
+
+    /// Each id that the config wants or sets up, with the key that names it.
+    pub fn named(&self) -> impl Iterator<Item = (&'static str, &str)> {
+        let Settings { allow, slots, entries, .. } = &self.settings;
+        let wanted = entries.iter().filter(|(_, entry)| entry.enabled != Some(false));
+        let holders = slots.memory.iter().chain(&slots.context_engine).filter(|id| !same_id(id, "none"));
+        (allow.iter().map(|id| ("plugins.allow", id.as_str())))
+            .chain(wanted.map(|(id, _)| ("plugins.entries", id.as_str())))
+            .chain(holders.map(|id| ("plugins.slots", id.as_str())))
     }
 
     /// The key of a plugin's entry, whether or not the config has one.

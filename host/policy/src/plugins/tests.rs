@@ -21,7 +21,8 @@ fn candidate(origin: Origin) -> Candidate {
         "capabilities": {"net": ["https://a.example"], "secrets": [secret]},
     });
     let manifest = Arc::new(Manifest::parse(manifest.to_string().as_bytes()).unwrap());
-    Candidate { manifest, origin, location: "/p.wasm".into(), digest: Digest([1; 32]), signer: None, shadows: false }
+    let (also_requests, location) = (BTreeSet::new(), "/p.wasm".into());
+    Candidate { manifest, also_requests, origin, location, digest: Digest([1; 32]), signer: None, shadows: false }
 }
 
 fn consent(candidate: &Candidate) -> Pin {
@@ -88,8 +89,31 @@ fn any_plugins_section() -> impl Strategy<Value = Value> {
     })
 }
 
+fn any_grants() -> impl Strategy<Value = BTreeSet<Capability>> {
+    let program = Capability::Program { name: "s".into(), command: "s".into() };
+    let all = vec![Capability::Models, Capability::Network, Capability::Tool("a".into()), program];
+    prop::sample::subsequence(all, 0..=4).prop_map(BTreeSet::from_iter)
+}
+
 proptest! {
     #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 128, ..Default::default() })]
+
+    #[test]
+    fn an_update_gains_nothing_unasked_and_never_undoes_a_revocation(
+        (granted, revoked, requested, wanted) in (any_grants(), any_grants(), any_grants(), any_grants()),
+        (same_source, signed) in any::<(bool, bool)>(),
+    ) {
+        let first = candidate(Origin::Global);
+        let granted = &(&granted - &revoked) | &first.requests();
+        let old = Pin { granted, revoked, ..Pin::new(&first) };
+        let new = Candidate { also_requests: wanted, signer: signed.then(|| "key".into()), ..first };
+        let proposal = Proposal::new(&new, Some(Earlier { pin: &old, requested: &requested, same_source }));
+        let gained = &proposal.pin.granted - &old.granted;
+        prop_assert!(proposal.pin.granted.is_disjoint(&old.revoked) && proposal.pin.revoked == old.revoked);
+        prop_assert!(gained.is_subset(&proposal.added) && proposal.added.is_subset(&new.requests()));
+        prop_assert!(!names(&gained).contains(&"run:s".into()));
+        prop_assert_eq!(proposal.needs_consent(), !gained.is_empty() || !same_source || signed);
+    }
 
     #[test]
     fn other_code_under_a_trusted_id_gets_nothing(

@@ -27,6 +27,9 @@ pub fn all(app: &Arc<App>) -> Vec<Method> {
     };
     vec![
         method("plugins.list", Scope::Read, |_, wiring, _| Ok(describe::catalog(&wiring.catalog))),
+        method("plugins.runtime", Scope::Read, |_, wiring, params| {
+            Ok(describe::running(wiring, params["pluginId"].as_str().context("pluginId is missing")?, "the gateway"))
+        }),
         method("plugins.reload", Scope::Admin, |app, _, _| app.reload().map(|()| json!({"ok": true}))),
         method("skills.status", Scope::Read, skills_status),
     ]

@@ -37,7 +37,7 @@ pub fn run(port: Option<u16>) -> Result<()> {
             tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
             tracing::info!("stopping");
         };
-        gateway.serve(listener, axum::Router::new(), until_signal).await?;
+        gateway.serve(listener, crate::mcp::routes(&app, &gateway), until_signal).await?;
         app.close().await;
         Ok(())
     });
@@ -68,6 +68,7 @@ fn allow_more_open_files() {
 
 async fn after_start(app: Arc<App>, token_file: Option<PathBuf>) {
     tokio::time::sleep(SETTLE_TIME).await;
+    tokio::spawn(crate::mcp::list_new_servers(app.clone()));
     let Some(wiring) = app.wiring() else { return };
     if let Some(file) = token_file {
         tracing::info!("clients need the token in {}", file.display());

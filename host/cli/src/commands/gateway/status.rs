@@ -1,6 +1,9 @@
 //! `openclaw gateway status`.
 
+use std::sync::Arc;
+
 use anyhow::Result;
+use openclaw_config::{Config, Env};
 use openclaw_gateway::{Instance, Role};
 use serde_json::json;
 
@@ -22,16 +25,30 @@ pub struct Args {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let config = load_config()?;
+    // A gateway runs on through a bad edit, and this is where a person comes to learn of that.
+    let (config, mut problems) = match load_config() {
+        Ok(config) => (config, Vec::new()),
+        Err(error) => (best_effort_config()?, vec![format!("the config on disk cannot be used: {error:#}")]),
+    };
     let running = Instance::find(config.paths());
-    let status = block_on(async { Ok(require_gateway(&config, Role::Script).await?.call("status", json!({})).await?) });
+    let status = block_on(async {
+        let mut client = require_gateway(&config, Role::Script).await?;
+        // A remote gateway may not have this method.
+        if let Ok(mut reloads) = client.call("reload.status", json!({})).await {
+            let told: Vec<String> = serde_json::from_value(reloads["problems"].take())?;
+            if !told.is_empty() {
+                problems = told;
+            }
+        }
+        Ok(client.call("status", json!({})).await?)
+    });
     match &status {
         _ if args.json => {
             let (pid, address) = running.map_or((None, None), |running| (running.pid, running.address));
             let rpc = json!({"ok": status.is_ok(), "error": status.as_ref().err().map(|error| format!("{error:#}"))});
             let gateway = json!({"pid": pid, "port": address.map(|address| address.port()), "probeUrl": address.map(|at| format!("ws://{at}"))});
             output::json(
-                &json!({"running": running.is_some(), "gateway": gateway, "rpc": rpc, "status": status.as_ref().ok()}),
+                &json!({"running": running.is_some(), "gateway": gateway, "rpc": rpc, "problems": problems, "status": status.as_ref().ok()}),
             )?;
         }
         Err(error) => say!(
@@ -53,5 +70,12 @@ pub fn run(args: Args) -> Result<()> {
             }
         }
     }
+    problems.iter().filter(|_| !args.json).for_each(|problem| say!("Warning: {problem}"));
     if args.require_rpc && status.is_err() { Err(Exit(1).into()) } else { Ok(()) }
+}
+
+/// Enough of a config to find the gateway, and if possible its token.
+fn best_effort_config() -> Result<Arc<Config>> {
+    let env = Env::of_process();
+    Ok(Config::load(&env).or_else(|_| Config::from_text(&env, "{}"))?.into())
 }

@@ -10,7 +10,7 @@ use anyhow::{Context, Result, anyhow, ensure};
 use openclaw_api::text::without_bom;
 use openclaw_api::{Code, Digest, Manifest, PluginSetup};
 use openclaw_config::{Config, Env, write_atomically};
-use openclaw_registry::component;
+use openclaw_registry::{component, signature};
 use serde_json::Value;
 
 use crate::app::App;
@@ -67,7 +67,8 @@ pub fn build(BuildArgs { folder, output, check }: BuildArgs) -> Result<()> {
 
 pub fn pack(PackArgs { component, manifest, output }: PackArgs) -> Result<()> {
     let json = read_manifest(&manifest)?;
-    let packed = component::read(&component).and_then(|wasm| component::with_manifest(&wasm, json.as_bytes()));
+    let unsigned = component::read(&component).and_then(|wasm| signature::strip(&wasm));
+    let packed = unsigned.and_then(|wasm| component::with_manifest(&wasm, json.as_bytes()));
     write(&output, &packed.with_context(|| format!("{} cannot be packed", component.display()))?)
 }
 
@@ -75,7 +76,7 @@ fn read_manifest(file: &Path) -> Result<String> {
     Ok(without_bom(&fs::read_to_string(file).with_context(|| format!("cannot read {}", file.display()))?).into())
 }
 
-fn write(file: &Path, wasm: &[u8]) -> Result<()> {
+pub fn write(file: &Path, wasm: &[u8]) -> Result<()> {
     let written = write_atomically(file, wasm).and_then(|()| fs::set_permissions(file, Permissions::from_mode(0o644)));
     written.with_context(|| format!("cannot write {}", file.display()))?;
     say!("Wrote {} ({} KiB)", file.display(), wasm.len().div_ceil(1024));

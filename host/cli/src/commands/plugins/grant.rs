@@ -2,12 +2,12 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Result, anyhow, bail};
+use anyhow::{Result, anyhow, bail, ensure};
 use openclaw_api::Capability;
 use openclaw_api::text::one_line;
 use openclaw_config::Config;
 use openclaw_policy::plugins::{Pin, Trust};
-use openclaw_registry::{Catalog, Loadable, Lock, Record, resolve_folder};
+use openclaw_registry::{Catalog, Content, Loadable, Lock, Record, resolve_folder};
 
 use super::find;
 use crate::app::{load_catalog, load_config};
@@ -36,14 +36,20 @@ pub fn grant(GrantArgs { id, capabilities, yes }: GrantArgs) -> Result<()> {
     let config = load_config()?;
     let catalog = load_catalog(&config)?;
     let plugin = loadable(&catalog, &id)?;
-    let (id, requested) = (&plugin.candidate.manifest.id, plugin.candidate.manifest.requests());
+    let (id, requested) = (&plugin.candidate.manifest.id, plugin.candidate.requests());
     let revoked = catalog.lock.plugins.get(id).into_iter().flat_map(|record| record.pin.revoked.iter().cloned());
     let wanted = if capabilities.is_empty() {
         requested
     } else {
         named(&capabilities, &requested.into_iter().chain(revoked).collect())?
     };
+    let is_bundle = matches!(plugin.content, Content::Bundle(_));
     for grant in &wanted {
+        let can_use = match grant {
+            Capability::Network => is_bundle,
+            _ => !is_bundle || matches!(grant, Capability::Net(_)) || plugin.candidate.also_requests.contains(grant),
+        };
+        ensure!(can_use, "{id} has no use for {grant}; see `openclaw plugins inspect {id}`");
         if let Capability::Read(folder) | Capability::Write(folder) = grant {
             resolve_folder(&config, folder).map_err(|problem| anyhow!("cannot grant {grant}: {problem}"))?;
         }

@@ -1,22 +1,29 @@
 //! `openclaw plugins inspect`.
 
-use anyhow::Result;
+use std::sync::Arc;
+
+use anyhow::{Result, anyhow};
 use openclaw_api::Capability;
 use openclaw_api::text::one_line;
+use openclaw_config::Config;
 use openclaw_gateway::Role;
 use openclaw_policy::plugins::Trust;
 use openclaw_registry::{Entry, Loadable};
 use openclaw_store::{AuditLog, PluginUsage};
 use serde_json::{Value, json};
 
+use super::review::signed_by;
 use super::{describe, find};
-use crate::app::{load_catalog, load_config};
+use crate::app::{App, load_catalog, load_config};
 use crate::link::{block_on, connect};
 use crate::output;
 
 #[derive(clap::Args)]
 pub struct Args {
     id: String,
+    /// Show what the running gateway has loaded. If none is running, load it here
+    #[arg(long)]
+    runtime: bool,
     #[arg(long)]
     json: bool,
 }
@@ -26,54 +33,76 @@ pub fn run(args: Args) -> Result<()> {
     let catalog = load_catalog(&config)?;
     let entry = find(&catalog, &args.id)?;
     let usage = AuditLog::new(&config.paths().host()).usage(&entry.id)?;
-    let status = block_on(async {
-        let Some(mut client) = connect(&config, Role::Script).await? else { return Ok(Value::Null) };
-        Ok(client.call("status", json!({})).await?)
-    });
-    let status = status.unwrap_or_default();
-    let running =
-        status["plugins"].as_array().and_then(|plugins| plugins.iter().find(|plugin| plugin["id"] == entry.id));
+    let running = match ask_gateway(&config, &entry.id) {
+        Ok(None) if args.runtime => Some(load_here(&config, &entry.id)?),
+        Err(error) if args.runtime => return Err(error),
+        answer => answer.unwrap_or_default(),
+    };
+    let installed = catalog.lock.plugins.get(&entry.id).and_then(|record| record.installed.as_ref());
+    let install = installed.map(|it| json!({"source": it.source, "resolved": it.resolved}));
 
     if args.json {
         let granted = entry.plugin.iter().flat_map(|plugin| &plugin.grants.granted).map(Capability::to_string);
         let unused = Value::from_iter(granted.filter(|grant| !usage.grants_used.contains_key(grant)));
         return output::json(
-            &json!({"plugin": describe::entry(entry), "usage": usage, "unusedGrants": unused, "runtime": running}),
+            &json!({"plugin": describe::entry(entry), "usage": usage, "unusedGrants": unused, "install": install, "runtime": running}),
         );
     }
     say!("{}: {}, {}\nFrom: {}", entry.id, describe::status(entry), entry.reason(), entry.location);
     entry.passed_over.iter().for_each(|(location, reason)| say!("Also at {location}: {reason}"));
-    if let Some(problem) = running.and_then(|plugin| plugin["unhealthy"].as_str()) {
+    installed.iter().for_each(|installed| say!("Installed from: {}", one_line(&installed.resolved)));
+    if let Some(problem) = running.as_ref().and_then(|plugin| plugin["unhealthy"].as_str()) {
         say!("Unhealthy: {problem}");
     }
     if let Ok(plugin) = &entry.plugin {
-        show_offer(entry, plugin);
+        show_offer(plugin);
         show_grants(&entry.id, plugin, &usage);
     }
     show_usage(&usage);
+    running.iter().filter(|_| args.runtime).for_each(|running| show_running(entry, running));
     Ok(())
 }
 
-fn show_offer(entry: &Entry, Loadable { candidate, warnings, .. }: &Loadable) {
-    let (manifest, described) = (&candidate.manifest, describe::entry(entry));
-    say!("Version: {}\nDigest: {}", one_line(&manifest.version), candidate.digest);
+/// How the plugin stands in the running gateway. `None` if there is no gateway.
+fn ask_gateway(config: &Config, id: &str) -> Result<Option<Value>> {
+    block_on(async {
+        let Some(mut client) = connect(config, Role::Script).await? else { return Ok(None) };
+        Ok(Some(client.call("plugins.runtime", json!({"pluginId": id})).await?))
+    })
+}
+
+fn load_here(config: &Arc<Config>, id: &str) -> Result<Value> {
+    let wiring = App::new(config).wire(config)?;
+    if let Some(plugin) = wiring.plugins.iter().find(|plugin| plugin.id() == id) {
+        block_on(async { plugin.prepare().await.map_err(|problem| anyhow!("{id} {problem}")) })?;
+    }
+    Ok(describe::running(&wiring, id, "this command"))
+}
+
+fn show_running(entry: &Entry, running: &Value) {
+    let text = |field: &str| one_line(running[field].as_str().unwrap_or_default());
+    if running["loaded"] != true {
+        return say!("\nNot loaded in {}: {}", text("in"), text("reason"));
+    }
+    say!("\nLoaded in {}: {} {}", text("in"), text("version"), text("digest"));
+    for (field, names) in running.as_object().into_iter().flatten() {
+        let names: Vec<&str> = names.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+        if !names.is_empty() {
+            say!("  {field}: {}", one_line(&names.join(", ")));
+        }
+    }
+    if !entry.plugin.as_ref().is_ok_and(|plugin| running["digest"] == json!(plugin.candidate.digest)) {
+        say!("That is not the code on disk. See `openclaw gateway status`, or run `openclaw plugins reload`.");
+    }
+}
+
+fn show_offer(Loadable { candidate, content, warnings, .. }: &Loadable) {
+    let manifest = &candidate.manifest;
+    say!("Version: {}\nDigest: {}, {}", one_line(&manifest.version), candidate.digest, signed_by(&candidate.signer));
     if !manifest.description.is_empty() {
         say!("About: {}", one_line(&manifest.description));
     }
-    let lists = [
-        ("Tools", "toolNames"),
-        ("Hooks", "hookNames"),
-        ("Providers", "providerIds"),
-        ("Commands", "cliCommands"),
-        ("Methods", "gatewayMethods"),
-        ("Services", "services"),
-    ];
-    for (label, field) in lists {
-        let names: Vec<&str> = described[field].as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-        if !names.is_empty() {
-            say!("{label}: {}", names.join(", "));
-        }
-    }
+    describe::offers(candidate, content).for_each(|line| say!("{line}"));
     warnings.iter().for_each(|warning| say!("Warning: {warning}"));
 }
 

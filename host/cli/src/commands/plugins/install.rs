@@ -1,47 +1,170 @@
-//! `openclaw plugins install`.
+//! `openclaw plugins install`, `update` and `uninstall`.
 
-use std::path::PathBuf;
-
-use anyhow::{Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail, ensure};
 use openclaw_api::text::one_line;
-use openclaw_net::{Egress, NetSettings};
-use openclaw_registry::{Package, component_in};
+use openclaw_config::{Change, Config};
+use openclaw_policy::plugins::Origin;
+use openclaw_registry::{Lock, Package, Record, remove, stored_data, sweep};
+use openclaw_sources::Source;
 
-use super::grant::show_request;
-use crate::app::{App, load_catalog, load_config};
-use crate::link::{block_on, reload_gateway};
+use super::review::{self, signed_by};
+use super::staged::{Consent, Staged};
+use super::{find, for_each};
+use crate::app::{load_catalog, load_config};
+use crate::commands::config::edit;
+use crate::link::reload_gateway;
 use crate::prompt;
 
 #[derive(clap::Args)]
-pub struct Args {
-    /// A .wasm file, or a folder that holds one
-    source: PathBuf,
-    /// Consent to all that it asks for, without being asked
+pub struct InstallArgs {
+    /// A .wasm file, folder or archive, an https URL, [npm:]NAME, clawhub:NAME, git:REPO@REF or oci:REGISTRY/NAME:TAG
+    source: String,
+    /// Use a file or folder where it is, and follow its changes
+    #[arg(short, long)]
+    link: bool,
+    /// Refuse it unless this key signed it
+    #[arg(long, value_name = "KEY")]
+    signer: Option<String>,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+#[derive(clap::Args)]
+pub struct UpdateArgs {
+    #[arg(required_unless_present = "all", conflicts_with = "all")]
+    id: Option<String>,
+    /// Every plugin that was installed
+    #[arg(long)]
+    all: bool,
+    /// Show what would change, and change nothing
+    #[arg(long)]
+    dry_run: bool,
+    #[command(flatten)]
+    consent: Consent,
+}
+
+#[derive(clap::Args)]
+pub struct UninstallArgs {
+    id: String,
+    /// Also delete its stored data and its entry in the config
+    #[arg(long)]
+    purge: bool,
+    /// Do not ask
     #[arg(short, long)]
     yes: bool,
 }
 
-pub fn run(Args { source, yes }: Args) -> Result<()> {
+pub fn install(InstallArgs { source, link, signer, consent }: InstallArgs) -> Result<()> {
     let config = load_config()?;
-    let refuse = |problem: String| anyhow!("{} cannot be installed: {problem}", source.display());
-    let package = component_in(&source).and_then(|file| Package::read(&config, file)).map_err(refuse)?;
-    let trial = App::new(&config).runtime.trial(package.trial(), &Egress::new(NetSettings::load(&config)?));
-    block_on(async { trial.prepare().await.map_err(|problem| refuse(format!("it {problem}"))) })?;
+    let staged = match link {
+        true => Staged::link(&config.paths().expand_home(&source))?,
+        false => Staged::fetch(&config, &Source::from_argument(&source)?)?,
+    };
+    let signed = &staged.package.candidate.signer;
+    ensure!(
+        signer.is_none() || signer == *signed,
+        "{} is {}, so it is not installed",
+        staged.title(),
+        signed_by(signed)
+    );
+    let catalog = load_catalog(&config)?;
+    let previous = catalog.lock.plugins.get(staged.id());
+    staged.vet(&config, &consent, previous.is_some_and(|record| record.installed.is_some()))?;
 
-    let manifest = package.candidate.manifest.clone();
-    let title = one_line(format!("{} {}", manifest.id, manifest.version).trim()).into_owned();
-    if !manifest.tools.is_empty() {
-        note!(
-            "{title} has the tools: {}",
-            manifest.tools.iter().map(|tool| tool.name.as_str()).collect::<Vec<_>>().join(", ")
-        );
+    let proposal = review::propose(&config, &catalog, &staged);
+    if link {
+        note!("Whatever is put at {} later will run with these grants.", staged.source);
     }
-    show_request(&format!("{title} asks to:"), &manifest.requests());
-    prompt::confirm("Install it?", yes)?;
-    package.install(&config, source.canonicalize()?.display().to_string())?;
-    say!("Installed {title}");
-    if let Some(entry) = load_catalog(&config)?.get(&manifest.id).filter(|entry| !entry.is_enabled()) {
-        note!("warning: it is off: {}", entry.reason());
+    prompt::confirm("Install it?", consent.yes)?;
+    staged.install(&config, review::ask_about_programs(proposal, consent.yes), previous)?;
+    say!("{} {}", if link { "Linked" } else { "Installed" }, staged.title());
+    review::show_obstacles(staged.id())
+}
+
+pub fn update(args: UpdateArgs) -> Result<()> {
+    let config = load_config()?;
+    let catalog = load_catalog(&config)?;
+    if let Some(id) = &args.id {
+        let id = &find(&catalog, id)?.id;
+        let record = catalog.lock.plugins.get(id).filter(|record| record.installed.is_some());
+        let record = record.with_context(|| format!("{id} was not installed, so it has no source to update from"))?;
+        return update_one(&config, id, record, &args);
     }
-    reload_gateway(&config)
+    let installed = Vec::from_iter(catalog.lock.plugins.iter().filter(|(_, record)| record.installed.is_some()));
+    if installed.is_empty() {
+        say!("No plugin has been installed");
+    }
+    for_each(installed, "updated", |id, record| update_one(&config, id, record, &args))
+}
+
+fn update_one(config: &Config, id: &str, record: &Record, args: &UpdateArgs) -> Result<()> {
+    let (Record { pin, installed: Some(installed) }, consent) = (record, &args.consent) else { return Ok(()) };
+    let version = one_line(&installed.version);
+    if pin.linked {
+        say!("{id} is linked, so it follows {}", pin.location);
+        return Ok(());
+    }
+    let staged = Staged::fetch(config, &installed.source.parse()?)?;
+    ensure!(
+        staged.id() == id,
+        "{} now holds another plugin, {}; install that if you want it",
+        staged.source,
+        staged.id()
+    );
+    if staged.package.candidate.digest == pin.digest && is_intact(record) {
+        say!("{id} {version} is up to date with {}", staged.source);
+        return Ok(());
+    }
+    if args.dry_run {
+        review::propose(config, &load_catalog(config)?, &staged);
+        say!("Would update {id} {version} to {}", staged.title());
+        return Ok(());
+    }
+    staged.vet(config, consent, true)?;
+    let proposal = review::propose(config, &load_catalog(config)?, &staged);
+    prompt::confirm("Update it?", consent.yes || !proposal.needs_consent())?;
+    staged.install(config, review::ask_about_programs(proposal, consent.yes), Some(record))?;
+    say!("Updated {id} {version} to {}", staged.title());
+    review::show_obstacles(id)
+}
+
+/// Whether its files are there, and as they were recorded.
+pub fn is_intact(Record { pin, .. }: &Record) -> bool {
+    Package::read(pin.location.as_ref()).is_ok_and(|package| pin.linked || package.candidate.digest == pin.digest)
+}
+
+pub fn uninstall(UninstallArgs { id, purge, yes }: UninstallArgs) -> Result<()> {
+    let (config, id) = (load_config()?, id.trim().to_lowercase());
+    let catalog = load_catalog(&config)?;
+    let is_installed = catalog.lock.plugins.get(&id).is_some_and(|record| record.installed.is_some());
+    // A record whose file is gone can be removed too: if that was a guard, it blocks until then.
+    if !is_installed && (catalog.get(&id).is_some() || !catalog.lock.plugins.contains_key(&id)) {
+        let entry = find(&catalog, &id)?;
+        let or_delete =
+            if entry.origin == Origin::Bundled { String::new() } else { format!(", or delete {}", entry.location) };
+        bail!("{id} was not installed by this command; run `openclaw plugins disable {id}`{or_delete}");
+    }
+    let (data, settings) = (stored_data(config.paths(), &id), catalog.policy.entry_key(&id));
+    let has_settings = config.get(&settings).is_some();
+    let also = if purge { format!(", and delete its data and {settings}") } else { String::new() };
+    prompt::confirm(&format!("Uninstall {id}{also}?"), yes)?;
+
+    Lock::update(config.paths(), |lock| Ok(lock.plugins.remove(&id)))?;
+    reload_gateway(&config)?;
+    sweep(config.paths())?;
+    if purge {
+        data.iter().try_for_each(|path| remove(path).map_err(|error| anyhow!("{}: {error}", path.display())))?;
+        has_settings.then(|| edit(&settings, |_| Change::Unset)).transpose()?;
+    }
+    say!("Uninstalled {id}");
+    if !purge && has_settings {
+        note!("Its settings are still in {settings}");
+    }
+    if let Some(kept) = data.first().filter(|_| !purge) {
+        note!("Its data is still in {}", kept.display());
+    }
+    if let Some(other) = load_catalog(&config)?.get(&id) {
+        note!("warning: another {id} takes its place: {}", other.location);
+    }
+    Ok(())
 }

@@ -1,0 +1,84 @@
+//! A bundle's commands. Each is a Markdown file, and becomes a skill that a user invokes by its name.
+
+use std::os::unix::fs::DirBuilderExt;
+use std::path::{Path, PathBuf};
+use std::{fs, io};
+
+use openclaw_api::Digest;
+use serde_json::{Value, json};
+use walkdir::WalkDir;
+
+use super::servers::ROOT_VARIABLES;
+use super::{Bundle, read_text};
+
+const MAX_DEPTH: usize = 4;
+const DESCRIPTION_CHARS: usize = 100;
+const ABOUT_ARGUMENTS: &str =
+    "`$ARGUMENTS` below stands for what the user wrote after the command, and `$1`, `$2` and so on for its words.\n\n";
+
+#[derive(Debug)]
+pub struct Command {
+    pub name: String,
+    pub file: PathBuf,
+}
+
+impl Bundle {
+    pub(super) fn read_commands(&mut self, declared: &Value) {
+        for place in self.places(declared, &["commands", ".cursor/commands"]) {
+            let base = if place.is_dir() { &place } else { place.parent().unwrap_or(&place) };
+            let files = WalkDir::new(&place).max_depth(MAX_DEPTH).sort_by_file_name().into_iter().flatten();
+            for entry in files.filter(|entry| !entry.file_type().is_dir() && is_command(entry.path())) {
+                let below = entry.path().strip_prefix(base).unwrap_or(entry.path()).with_extension("");
+                let name = below.to_string_lossy().replace('/', "-").trim_start_matches('.').to_owned();
+                match self.commands.iter().find(|other| other.name == name || other.file == entry.path()) {
+                    _ if !entry.file_type().is_file() => self.leave_out(entry.path(), "is not a plain file"),
+                    Some(same) if same.file == entry.path() => {}
+                    Some(_) => self.leave_out(entry.path(), "has the name of another command"),
+                    None => self.commands.push(Command { name, file: entry.into_path() }),
+                }
+            }
+        }
+    }
+
+    /// A folder in `cache` with a skill for each command. It is written once for each `digest` of the bundle.
+    pub(crate) fn commands_as_skills(&self, cache: &Path, digest: Digest) -> io::Result<PathBuf> {
+        let key = Digest::of(format!("1 {digest} {}", self.root.display()).as_bytes());
+        let (all, name) = (cache.join("commands"), format!("{}-{}", self.manifest.id, &key.hex()[..16]));
+        let folder = all.join(name);
+        if folder.exists() {
+            return Ok(folder);
+        }
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&all)?;
+        let draft = tempfile::tempdir_in(&all)?;
+        for Command { name, file } in &self.commands {
+            // An empty skill is listed as broken, so the command does not go missing in silence.
+            let skill = read_text(file).map(|text| as_skill(name, &text, &self.root)).unwrap_or_default();
+            fs::create_dir(draft.path().join(name))?;
+            fs::write(draft.path().join(name).join("SKILL.md"), skill)?;
+        }
+        // Another process may have been quicker.
+        fs::rename(draft.path(), &folder).or_else(|error| if folder.exists() { Ok(()) } else { Err(error) })?;
+        Ok(folder)
+    }
+}
+
+fn is_command(file: &Path) -> bool {
+    file.extension().is_some_and(|extension| extension.eq_ignore_ascii_case("md"))
+        && !file.file_stem().is_some_and(|stem| stem.eq_ignore_ascii_case("readme"))
+}
+
+/// Of two fields with one name the last counts, so the command's own header goes between a default and its name.
+fn as_skill(name: &str, text: &str, root: &Path) -> String {
+    let with_root = |text: String, variable: &&str| text.replace(&format!("${{{variable}}}"), &root.to_string_lossy());
+    let text = ROOT_VARIABLES.iter().fold(text.replace("\r\n", "\n"), with_root);
+    let split = text.trim_start().strip_prefix("---").and_then(|rest| rest.split_once("\n---"));
+    let (header, body) = split.map_or(("", text.as_str()), |(header, body)| (header, body.trim_start_matches('-')));
+    let first_line = body.lines().map(|line| line.trim_matches(['#', ' ', '\t'])).find(|line| !line.is_empty());
+    let description: String = first_line.unwrap_or(name).chars().take(DESCRIPTION_CHARS).collect();
+    let about = if body.contains("$ARGUMENTS") || body.contains("$1") { ABOUT_ARGUMENTS } else { "" };
+    // A JSON string is a YAML string too, whatever is in it.
+    let (name, description, body) = (json!(name), json!(description), body.trim_start());
+    format!(
+        "---\ndescription: {description}\ndisable-model-invocation: true{header}\nname: {name}\n---\n\n{about}{body}"
+    )
+}

@@ -1,0 +1,56 @@
+//! What a running gateway needs of the catalog: which files to watch, and what to keep when an edit is bad.
+
+use std::path::PathBuf;
+
+use openclaw_config::Config;
+
+use crate::discover::{self, Place};
+use crate::{Catalog, Content, Loadable, Lock, read};
+
+impl Catalog {
+    /// The files that this was made from, and the folders in which any change counts. Some may not exist.
+    pub fn inputs(&self, config: &Config) -> Vec<PathBuf> {
+        let (mut inputs, mut plugins) = (vec![Lock::file(config.paths())], Vec::new());
+        for (_, place) in discover::places(config, &self.policy, &self.lock) {
+            match place {
+                Place::Plugin(path) => plugins.push(path),
+                Place::FolderOfPlugins(folder) => {
+                    plugins.extend(read::children(&folder));
+                    inputs.push(folder);
+                }
+            }
+        }
+        for path in plugins {
+            inputs.extend(path.is_dir().then(|| path.join("dist")));
+            inputs.push(path);
+        }
+        for plugin in self.entries.iter().filter_map(|entry| entry.plugin.as_ref().ok()) {
+            if let Content::Bundle(bundle) = &plugin.content {
+                inputs.extend(bundle.inputs());
+            }
+        }
+        inputs
+    }
+
+    /// Lets each plugin that an edit has broken run on as it was in `old`, unless it has lost trust or a grant.
+    pub fn keep_last_good(&mut self, old: &Self) {
+        for entry in self.entries.iter_mut().filter(|entry| entry.activation.enabled) {
+            let Some(problem) = entry.problem().map(String::from) else { continue };
+            let before = old.get(&entry.id).filter(|before| before.is_enabled() && before.location == entry.location);
+            let Some(good) = before.and_then(|before| before.plugin.as_ref().ok()) else { continue };
+            let now = self.policy.grants(&good.candidate, self.lock.plugins.get(&entry.id).map(|record| &record.pin));
+            let is_deleted = entry.plugin.is_err() && !PathBuf::from(&entry.location).exists();
+            if !is_deleted && now.trust == good.grants.trust && now.granted.is_superset(&good.grants.granted) {
+                entry.plugin = Ok(Loadable { bad_edit: Some(problem), ..good.clone() });
+            }
+        }
+    }
+
+    /// A sentence for each plugin that runs as it was before a bad edit.
+    pub fn bad_edits(&self) -> impl Iterator<Item = String> {
+        self.entries.iter().filter_map(|entry| {
+            let problem = entry.plugin.as_ref().ok()?.bad_edit.as_ref()?;
+            Some(format!("plugin {} runs as it was last good, because now {problem}", entry.id))
+        })
+    }
+}
