@@ -138,6 +138,7 @@ fn describe(
         "allowedDecisions": decisions.into_iter().flatten().collect::<Vec<_>>(),
         "agentId": call.caller.agent,
         "sessionKey": call.caller.session_key,
+        "rootSessionKey": crate::rights::lineage(&call.caller).last().map(|root| &root.session_key),
         "runId": call.caller.run_id,
         "toolCallId": call.id,
     });

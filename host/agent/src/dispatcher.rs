@@ -22,7 +22,7 @@ use crate::hooks::{Doubt, Hooks};
 use crate::settings::Settings;
 use crate::toolbox::Toolbox;
 use crate::workspace::RulesCache;
-use crate::{Services, SessionKey};
+use crate::{Options, Services, SessionKey};
 
 const MAX_NESTING: u8 = 8;
 const MAX_RESULT_BYTES: usize = 16 << 20;
@@ -54,6 +54,7 @@ pub struct Parts {
 pub struct Dispatcher {
     pub(crate) parts: Parts,
     pub(crate) toolbox: Toolbox,
+    options: Options,
     pub(crate) hooks: Hooks,
     pub(crate) rules_cache: RulesCache,
     workspaces: HashMap<String, OnceLock<Result<PathBuf, ConfigError>>>,
@@ -64,7 +65,8 @@ pub struct Dispatcher {
 impl Dispatcher {
     pub fn new(parts: Parts, services: Arc<Services>) -> Arc<Self> {
         Arc::new(Self {
-            toolbox: Toolbox::new(&parts.tools, &parts.skill_reader),
+            toolbox: Toolbox::new(crate::tools::all(&services).chain(parts.tools.iter().cloned()), &parts.skill_reader),
+            options: Options::load(&parts.config).unwrap_or_default(),
             hooks: Hooks::new(&parts.hooks),
             rules_cache: RulesCache::default(),
             workspaces: parts.config.agent_ids().into_iter().map(|id| (id.into(), OnceLock::new())).collect(),
@@ -76,6 +78,10 @@ impl Dispatcher {
 
     pub fn config(&self) -> &Arc<Config> {
         &self.parts.config
+    }
+
+    pub(crate) fn options(&self) -> &Options {
+        &self.options
     }
 
     pub fn policy(&self) -> &ToolPolicy {

@@ -1,7 +1,7 @@
 //! The system prompt. What changes least comes first, so that a provider can cache the start.
 
-use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use jiff::{Timestamp, Zoned};
 use openclaw_api::Caller;
 
 use crate::Dispatcher;
@@ -12,31 +12,41 @@ const CONDUCT: &str = "Use your tools to get things done, and report only what r
 
 impl Dispatcher {
     pub(crate) fn system_prompt(&self, caller: &Caller, extra: Option<&str>) -> String {
+        let sections = self.prompt_sections(caller);
+        let mut prompt = sections.iter().map(|(_, text)| text.as_str()).chain(extra).collect::<Vec<_>>().join("\n\n");
+        self.redactor().in_place(&mut prompt);
+        prompt
+    }
+
+    /// Each with the name that `/context` gives it.
+    pub(crate) fn prompt_sections(&self, caller: &Caller) -> Vec<(&'static str, String)> {
         let name = self.parts.settings.agents.get(&caller.agent).and_then(|agent| agent.name.as_ref());
         let name = name.map(|name| format!("{name}, ")).unwrap_or_default();
-        let mut sections = vec![format!("You are {name}a personal assistant running in openclaw. {CONDUCT}")];
-        sections.extend(Some(&caller.skills.prompt).filter(|skills| !skills.is_empty()).cloned());
+        let mut sections =
+            vec![("Conduct", format!("You are {name}a personal assistant running in openclaw. {CONDUCT}"))];
+        sections.extend((!caller.skills.prompt.is_empty()).then(|| ("Skills", caller.skills.prompt.clone())));
 
         let (workspace, limit) =
             (Workspace::open(&caller.workspace), self.parts.settings.defaults.workspace_file_chars());
         for file in INSTRUCTION_FILES {
             let Some(text) = workspace.read(file).filter(|text| !text.trim().is_empty()) else { continue };
-            sections.push(match text.char_indices().nth(limit) {
+            let section = match text.char_indices().nth(limit) {
                 Some((end, _)) => {
                     format!("# {file}\n{}\n[{file} is cut short here. Read it for the rest.]", &text[..end])
                 }
                 None => format!("# {file}\n{}", text.trim()),
-            });
+            };
+            sections.push((file, section));
         }
 
+        let today = self.now().strftime("%A %F (UTC%:z)");
+        sections.push(("Workspace and date", format!("Workspace: {}\nToday: {today}", caller.workspace.display())));
+        sections
+    }
+
+    /// In the user's time zone.
+    pub(crate) fn now(&self) -> Zoned {
         let zone = self.parts.settings.defaults.user_timezone.as_deref().and_then(|name| TimeZone::get(name).ok());
-        let today = Timestamp::now().to_zoned(zone.unwrap_or_else(TimeZone::system));
-        sections.push(format!(
-            "Workspace: {}\nToday: {}",
-            caller.workspace.display(),
-            today.strftime("%A %F (UTC%:z)")
-        ));
-        sections.extend(extra.map(String::from));
-        sections.join("\n\n")
+        Timestamp::now().to_zoned(zone.unwrap_or_else(TimeZone::system))
     }
 }

@@ -8,6 +8,7 @@ use openclaw_policy::schema::Checker;
 use openclaw_policy::tools::{Decision, Verdict, WorkspaceRules, canonical_name};
 use serde_json::Value;
 
+use crate::rights::lineage;
 use crate::{Dispatcher, Parts};
 
 /// Tools that only drive what `exec` starts, or could start commands in its place.
@@ -22,6 +23,7 @@ pub struct Toolbox {
 pub struct Entry {
     pub tool: Arc<dyn Tool>,
     checker: OnceLock<Result<Checker, String>>,
+    bytes: OnceLock<usize>,
 }
 
 /// Where one tool stands with one caller.
@@ -33,10 +35,10 @@ pub struct ToolStanding<'a> {
 
 impl Toolbox {
     /// Of two tools with one name, the first wins.
-    pub fn new(all: &[Arc<dyn Tool>], skill_reader: &Arc<dyn Tool>) -> Self {
+    pub fn new(all: impl Iterator<Item = Arc<dyn Tool>>, skill_reader: &Arc<dyn Tool>) -> Self {
         let mut tools = BTreeMap::new();
         for tool in all {
-            tools.entry(canonical_name(&tool.spec().name).into_owned()).or_insert_with(|| Entry::new(tool));
+            tools.entry(canonical_name(&tool.spec().name).into_owned()).or_insert_with(|| Entry::new(&tool));
         }
         Self { tools, skill_reader: Entry::new(skill_reader) }
     }
@@ -44,7 +46,12 @@ impl Toolbox {
 
 impl Entry {
     fn new(tool: &Arc<dyn Tool>) -> Self {
-        Self { tool: tool.clone(), checker: OnceLock::new() }
+        Self { tool: tool.clone(), checker: OnceLock::new(), bytes: OnceLock::new() }
+    }
+
+    /// What the tool adds to a request.
+    pub fn bytes(&self) -> usize {
+        *self.bytes.get_or_init(|| serde_json::to_string(self.tool.spec()).map_or(0, |json| json.len()))
     }
 
     pub fn check(&self, args: &Value) -> Result<(), ToolError> {
@@ -60,15 +67,29 @@ impl Entry {
 impl Dispatcher {
     /// `name` must be canonical.
     pub fn standing(&self, caller: &Caller, rules: &WorkspaceRules, name: &str) -> ToolStanding<'_> {
-        let decision = self.parts.policy.decide(caller, rules, name);
+        let decision = self.decide(caller, rules, name);
         ToolStanding { decision, tool: self.runnable(caller, rules, name).map(|entry| &entry.tool) }
     }
 
     /// The tools that `caller` can call now, which are all that a model is told of.
     pub fn offered(&self, caller: &Caller) -> Vec<&Arc<dyn Tool>> {
+        self.admitted(caller).into_iter().map(|entry| &entry.tool).collect()
+    }
+
+    pub(crate) fn admitted(&self, caller: &Caller) -> Vec<&Entry> {
         let rules = self.rules(&caller.workspace);
         let names = self.toolbox.tools.keys();
-        names.filter_map(|name| self.admit(caller, &rules, name).ok()).map(|(entry, _)| &entry.tool).collect()
+        names.filter_map(|name| self.admit(caller, &rules, name).ok()).map(|(entry, _)| entry).collect()
+    }
+
+    /// The strictest of what policy says for the caller, and for each who handed it its work.
+    fn decide(&self, caller: &Caller, rules: &WorkspaceRules, name: &str) -> Decision<'_> {
+        let policy = &self.parts.policy;
+        lineage(caller).skip(1).fold(policy.decide(caller, rules, name), |strictest, parent| {
+            let own_rules = (parent.workspace != caller.workspace).then(|| self.rules(&parent.workspace));
+            let decision = policy.decide(parent, own_rules.as_deref().unwrap_or(rules), name);
+            if decision.verdict() > strictest.verdict() { decision } else { strictest }
+        })
     }
 
     /// The tool, and whether policy wants each call to it approved.
@@ -78,7 +99,7 @@ impl Dispatcher {
         rules: &WorkspaceRules,
         name: &str,
     ) -> Result<(&Entry, bool), Refusal<'_>> {
-        let decision = self.parts.policy.decide(caller, rules, name);
+        let decision = self.decide(caller, rules, name);
         match decision.verdict() {
             // Skills are instructions, not capabilities, so losing `read` does not lose them.
             Verdict::Deny if name == "read" && !caller.skills.folders.is_empty() => {
@@ -96,7 +117,7 @@ impl Dispatcher {
 
     fn runnable(&self, caller: &Caller, rules: &WorkspaceRules, name: &str) -> Result<&Entry, String> {
         let entry = self.toolbox.tools.get(name).ok_or_else(|| self.why_absent(name))?;
-        if NEED_EXEC.contains(&name) && self.parts.policy.decide(caller, rules, "exec").verdict() == Verdict::Deny {
+        if NEED_EXEC.contains(&name) && self.decide(caller, rules, "exec").verdict() == Verdict::Deny {
             return Err("it needs exec, which policy removed".into());
         }
         entry.tool.unavailable(caller).map_or(Ok(entry), Err)

@@ -6,7 +6,10 @@ use std::path::{Path, PathBuf};
 use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
-use rusqlite::{Connection, ErrorCode, TransactionBehavior};
+use rusqlite::types::Type;
+use rusqlite::{Connection, ErrorCode, Row, TransactionBehavior};
+use serde::Serialize;
+use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
 
 /// How long to wait for another process that is writing.
@@ -100,6 +103,23 @@ impl Database {
         result?.map_err(|error| StoreError::sqlite(&self.file, error))
     }
 
+    /// Like [`Self::run`], but all of `work` is saved or none of it is.
+    pub async fn transact<T: Send + 'static>(
+        &self,
+        work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
+    ) -> Result<T, StoreError> {
+        self.run(|db| {
+            let transaction = db.transaction()?;
+            let result = work(&transaction)?;
+            transaction.commit().map(|()| result)
+        })
+        .await
+    }
+
+    pub fn exists(&self) -> bool {
+        self.file.exists()
+    }
+
     fn start(&self) -> mpsc::Sender<Job> {
         let ((sender, jobs), file, migrations) = (mpsc::channel::<Job>(), self.file.clone(), self.migrations);
         let _ = std::thread::Builder::new().name("database".into()).spawn(move || {
@@ -111,4 +131,13 @@ impl Database {
         });
         sender
     }
+}
+
+pub fn to_json(value: &impl Serialize) -> rusqlite::Result<String> {
+    serde_json::to_string(value).map_err(|error| rusqlite::Error::ToSqlConversionFailure(error.into()))
+}
+
+pub fn from_json<T: DeserializeOwned>(row: &Row<'_>, column: usize) -> rusqlite::Result<T> {
+    serde_json::from_str(row.get_ref(column)?.as_str()?)
+        .map_err(|error| rusqlite::Error::FromSqlConversionFailure(column, Type::Text, error.into()))
 }

@@ -1,13 +1,19 @@
 //! Sessions, transcripts and the audit log, in SQLite.
 //!
-//! [`Store`] holds conversations. A write to it is on disk when it returns, so whatever was acknowledged survives a
-//! crash. [`AuditLog`] holds what plugins did, in a file of its own, and is written in batches.
-//! Neither touches the disk until it is first used.
+//! [`Store`] holds conversations, the [`Post`]s that wait to enter them, and their subagents. A write to it is on disk
+//! when it returns, so whatever was acknowledged survives a crash. [`AuditLog`] holds what plugins did, in a file of its
+//! own, and is written in batches. Neither touches the disk until it is first used.
 
 mod audit;
 mod database;
+mod posts;
 mod sessions;
+mod subagents;
+mod tables;
+mod transcript;
 
 pub use crate::audit::{AuditFilter, AuditLog, AuditRow, PluginUsage};
 pub use crate::database::{Database, StoreError};
+pub use crate::posts::Post;
 pub use crate::sessions::{Session, SessionLock, Store};
+pub use crate::transcript::{Begun, Entry, Opening};

@@ -4,32 +4,15 @@ use std::fs::{self, File, TryLockError};
 use std::path::{Path, PathBuf};
 
 use openclaw_api::{Digest, Message, now_ms};
-use rusqlite::types::Type;
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
+use serde::de::DeserializeOwned;
 
 use crate::StoreError;
-use crate::database::Database;
-
-const MIGRATIONS: &[&str] = &["
-    CREATE TABLE sessions (
-        number INTEGER PRIMARY KEY,
-        id TEXT NOT NULL,
-        key TEXT NOT NULL,
-        ended INTEGER NOT NULL DEFAULT 0,
-        created_at INTEGER NOT NULL,
-        updated_at INTEGER NOT NULL,
-        input_tokens INTEGER NOT NULL DEFAULT 0,
-        output_tokens INTEGER NOT NULL DEFAULT 0,
-        provider TEXT,
-        model TEXT
-    );
-    CREATE UNIQUE INDEX sessions_by_key ON sessions (key) WHERE NOT ended;
-    CREATE TABLE messages (number INTEGER PRIMARY KEY, session INTEGER NOT NULL, json TEXT NOT NULL);
-    CREATE INDEX messages_by_session ON messages (session);
-    -- Messages that were acknowledged while their session was busy.
-    CREATE TABLE queued (number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, json TEXT NOT NULL);
-"];
+use crate::database::{Database, from_json, to_json};
+use crate::subagents::archive_due;
+use crate::tables::MIGRATIONS;
+use crate::transcript::{self, View};
 
 const COLUMNS: &str = "number, id, key, created_at, updated_at, input_tokens, output_tokens, provider, model";
 
@@ -37,7 +20,7 @@ const COLUMNS: &str = "number, id, key, created_at, updated_at, input_tokens, ou
 #[serde(rename_all = "camelCase")]
 pub struct Session {
     #[serde(skip)]
-    number: i64,
+    pub(crate) number: i64,
     pub session_id: String,
     pub key: String,
     pub created_at: i64,
@@ -54,7 +37,7 @@ pub struct SessionLock {
 }
 
 pub struct Store {
-    database: Database,
+    pub(crate) database: Database,
     locks: PathBuf,
 }
 
@@ -63,51 +46,14 @@ impl Store {
         Self { database: Database::new(folder.join("sessions.sqlite"), MIGRATIONS), locks: folder.join("locks") }
     }
 
-    /// Starts a turn, and the session if it is new. Returns the session, all its messages, and how many of them
-    /// were there before.
-    ///
-    /// `prepare` sees the old messages and takes the queued ones up to `queued`, and returns what to append.
-    pub async fn begin_turn(
-        &self,
-        key: &str,
-        queued: Option<i64>,
-        prepare: impl FnOnce(&[Message], Vec<Message>) -> Vec<Message> + Send + 'static,
-    ) -> Result<(Session, Vec<Message>, usize), StoreError> {
+    /// Whether anything was ever stored. Asking creates nothing.
+    pub fn exists(&self) -> bool {
+        self.database.exists()
+    }
+
+    pub async fn session(&self, key: &str) -> Result<Option<Session>, StoreError> {
         let key = key.to_owned();
-        let begin = move |db: &mut Connection| {
-            let transaction = db.transaction()?;
-            let session = find(&transaction, &key)?.map_or_else(|| create(&transaction, &key), Ok)?;
-            let mut messages = history(&transaction, &session, None)?;
-            let waiting = waiting(&transaction, &key, queued.unwrap_or(i64::MAX))?;
-            if !waiting.is_empty() {
-                let sql = "DELETE FROM queued WHERE key = ? AND number <= ?";
-                transaction.execute(sql, params![key, queued.unwrap_or(i64::MAX)])?;
-            }
-            let (before, added) = (messages.len(), prepare(&messages, waiting));
-            insert(&transaction, session.number, &added)?;
-            transaction.commit()?;
-            messages.extend(added);
-            Ok((session, messages, before))
-        };
-        self.database.run(begin).await
-    }
-
-    /// Keeps a message until its turn comes. Returns its place in the queue.
-    pub async fn enqueue(&self, key: &str, message: &Message) -> Result<i64, StoreError> {
-        let values = (key.to_owned(), to_json(message));
-        self.database
-            .run(move |db| db.prepare_cached("INSERT INTO queued (key, json) VALUES (?, ?)")?.insert(values))
-            .await
-    }
-
-    pub async fn append(&self, session: &Session, messages: Vec<Message>) -> Result<(), StoreError> {
-        let number = session.number;
-        let append = move |db: &mut Connection| {
-            let transaction = db.transaction()?;
-            insert(&transaction, number, &messages)?;
-            transaction.commit()
-        };
-        self.database.run(append).await
+        self.database.run(move |db| find(db, &key)).await
     }
 
     /// The session, if there is one, with its last `limit` messages and then any that are queued.
@@ -115,8 +61,9 @@ impl Store {
         let key = key.to_owned();
         let read = move |db: &mut Connection| {
             let session = find(db, &key)?;
-            let mut messages = session.as_ref().map_or(Ok(Vec::new()), |session| history(db, session, limit))?;
-            messages.extend(waiting(db, &key, i64::MAX)?);
+            let mut messages =
+                session.as_ref().map_or(Ok(Vec::new()), |session| transcript::read(db, session, limit, View::Typed))?;
+            messages.extend(transcript::waiting(db, &key, i64::MAX)?.into_iter().map(|entry| entry.message));
             Ok((session, messages))
         };
         self.database.run(read).await
@@ -126,6 +73,7 @@ impl Store {
     pub async fn list(&self, prefix: &str, limit: u32, offset: u32) -> Result<(Vec<Session>, u32), StoreError> {
         let (prefix, from) = (prefix.to_owned(), "FROM sessions WHERE NOT ended AND instr(key, ?) = 1");
         let list = move |db: &mut Connection| {
+            archive_due(db)?;
             let mut page = db.prepare(&format!("SELECT {COLUMNS} {from} ORDER BY updated_at DESC LIMIT ? OFFSET ?"))?;
             let sessions = page.query_map(params![prefix, limit, offset], read_session)?.collect::<Result<_, _>>()?;
             Ok((sessions, db.query_row(&format!("SELECT count(*) {from}"), [&prefix], |row| row.get(0))?))
@@ -133,11 +81,40 @@ impl Store {
         self.database.run(list).await
     }
 
-    /// Ends the session, so that the next turn on its key starts a new one. Its messages are kept.
+    /// Ends the session, so that the next turn on its key starts a new one. Its messages are kept, and its
+    /// preferences are not.
     pub async fn end(&self, key: &str) -> Result<Option<Session>, StoreError> {
         let (key, sql) =
             (key.to_owned(), format!("UPDATE sessions SET ended = 1 WHERE key = ? AND NOT ended RETURNING {COLUMNS}"));
-        self.database.run(move |db| db.query_row(&sql, [key], read_session).optional()).await
+        let end = move |db: &Connection| {
+            db.execute("DELETE FROM preferences WHERE key = ?", [&key])?;
+            db.query_row(&sql, [key], read_session).optional()
+        };
+        self.database.transact(end).await
+    }
+
+    /// What the session's directives have set.
+    pub async fn preferences<T: DeserializeOwned + Default + Send + 'static>(
+        &self,
+        key: &str,
+    ) -> Result<T, StoreError> {
+        let key = key.to_owned();
+        self.database.run(move |db| preferences(db, &key)).await
+    }
+
+    pub async fn change_preferences<T: Serialize + DeserializeOwned + Default>(
+        &self,
+        key: &str,
+        change: impl FnOnce(&mut T) + Send + 'static,
+    ) -> Result<(), StoreError> {
+        let key = key.to_owned();
+        self.database
+            .transact(move |db| {
+                let mut value = preferences(db, &key)?;
+                change(&mut value);
+                db.execute("REPLACE INTO preferences (key, json) VALUES (?, ?)", [key, to_json(&value)?]).map(drop)
+            })
+            .await
     }
 
     /// `None` while another process has the session. The lock ends with the process, however that ends.
@@ -157,60 +134,20 @@ impl Store {
     }
 }
 
-fn find(db: &Connection, key: &str) -> rusqlite::Result<Option<Session>> {
+pub fn find(db: &Connection, key: &str) -> rusqlite::Result<Option<Session>> {
     let sql = format!("SELECT {COLUMNS} FROM sessions WHERE key = ? AND NOT ended");
     db.prepare_cached(&sql)?.query_row([key], read_session).optional()
 }
 
-fn create(db: &Connection, key: &str) -> rusqlite::Result<Session> {
+pub fn create(db: &Connection, key: &str) -> rusqlite::Result<Session> {
     let sql =
         format!("INSERT INTO sessions (id, key, created_at, updated_at) VALUES (?, ?, ?3, ?3) RETURNING {COLUMNS}");
     db.prepare_cached(&sql)?.query_row(params![uuid::Uuid::new_v4().to_string(), key, now_ms() as i64], read_session)
 }
 
-fn history(db: &Connection, session: &Session, limit: Option<u32>) -> rusqlite::Result<Vec<Message>> {
-    let mut latest = db.prepare_cached("SELECT json FROM messages WHERE session = ? ORDER BY number DESC LIMIT ?")?;
-    let latest = latest.query_map([session.number, limit.map_or(-1, i64::from)], read_message)?;
-    let mut messages = latest.collect::<Result<Vec<_>, _>>()?;
-    messages.reverse();
-    Ok(messages)
-}
-
-fn waiting(db: &Connection, key: &str, up_to: i64) -> rusqlite::Result<Vec<Message>> {
-    let mut queued = db.prepare_cached("SELECT json FROM queued WHERE key = ? AND number <= ? ORDER BY number")?;
-    queued.query_map(params![key, up_to], read_message)?.collect()
-}
-
-fn insert(db: &Connection, session: i64, messages: &[Message]) -> rusqlite::Result<()> {
-    let mut insert = db.prepare_cached("INSERT INTO messages (session, json) VALUES (?, ?)")?;
-    let mut update = db.prepare_cached(
-        "UPDATE sessions SET updated_at = ?, input_tokens = input_tokens + ?, output_tokens = output_tokens + ?,
-         provider = coalesce(?, provider), model = coalesce(?, model) WHERE number = ?",
-    )?;
-    for message in messages {
-        insert.execute(params![session, to_json(message)])?;
-        let reply = if let Message::Assistant(reply) = message { Some(reply) } else { None };
-        let usage = reply.map(|reply| reply.usage).unwrap_or_default();
-        let (provider, model) = reply.map(|reply| (&reply.provider, &reply.model)).unzip();
-        update.execute(params![
-            now_ms() as i64,
-            usage.prompt() as i64,
-            usage.output as i64,
-            provider,
-            model,
-            session
-        ])?;
-    }
-    Ok(())
-}
-
-fn to_json(message: &Message) -> String {
-    serde_json::to_string(message).expect("a message is always JSON")
-}
-
-fn read_message(row: &Row<'_>) -> rusqlite::Result<Message> {
-    serde_json::from_str(row.get_ref(0)?.as_str()?)
-        .map_err(|error| rusqlite::Error::FromSqlConversionFailure(0, Type::Text, error.into()))
+fn preferences<T: DeserializeOwned + Default>(db: &Connection, key: &str) -> rusqlite::Result<T> {
+    let mut select = db.prepare_cached("SELECT json FROM preferences WHERE key = ?")?;
+    Ok(select.query_row([key], |row| from_json(row, 0)).optional()?.unwrap_or_default())
 }
 
 fn read_session(row: &Row<'_>) -> rusqlite::Result<Session> {

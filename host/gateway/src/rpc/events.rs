@@ -46,6 +46,10 @@ impl RunEvents {
         match kind {
             EventKind::Started => to.agent(Topic::Runs, "lifecycle", || json!({"phase": "start", "startedAt": now_ms()})),
             EventKind::Thinking(delta) => to.agent(Topic::Runs, "thinking", || json!({"delta": delta})),
+            EventKind::Note(delta) => {
+                to.send_text();
+                to.agent(Topic::Runs, "note", || json!({"delta": delta}));
+            }
             EventKind::Text(more) => {
                 to.progress.text += more;
                 if to.progress.text.len() < SHORT_TEXT_BYTES || to.progress.sent_at.is_none_or(|at| at.elapsed() > LONG_TEXT_INTERVAL) {
@@ -93,7 +97,7 @@ impl Publisher<'_> {
         });
         self.send(Topic::Runs, "chat", || match result {
             Ok(outcome) => {
-                json!({"state": "final", "stopReason": outcome.stop_reason, "message": message(&outcome.text)})
+                json!({"state": "final", "stopReason": outcome.stop_reason, "message": (!outcome.is_silent()).then(|| message(&outcome.shown()))})
             }
             Err(TurnError::Aborted) => json!({"state": "aborted", "stopReason": "aborted"}),
             Err(error) => json!({"state": "error", "errorMessage": error.to_string()}),
@@ -111,6 +115,9 @@ impl Publisher<'_> {
             payload["runId"] = self.run.id.as_str().into();
             payload["sessionKey"] = self.run.session.as_str().into();
             payload["agentId"] = self.run.session.agent().into();
+            if self.run.is_unprompted {
+                payload["unprompted"] = true.into();
+            }
             payload["seq"] = self.progress.seq.into();
             payload
         });

@@ -4,13 +4,13 @@ use std::path::PathBuf;
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
-use openclaw_agent::{EventKind, Run, Turn, TurnError};
-use openclaw_api::{Content, now_ms};
+use openclaw_agent::{EventKind, Outcome, Run, Sender, Turn, TurnError};
+use openclaw_api::{Content, Thinking, now_ms};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Answer, Request};
-use crate::rpc::RpcError;
+use crate::rpc::{RpcError, Scope};
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase", deny_unknown_fields)]
@@ -22,6 +22,7 @@ pub struct Message {
     #[serde(default)]
     attachments: Vec<Attachment>,
     model: Option<String>,
+    thinking: Option<Thinking>,
     extra_system_prompt: Option<String>,
     /// In seconds, as `agent` gives it.
     timeout: Option<u32>,
@@ -30,6 +31,11 @@ pub struct Message {
     deliver: bool,
     /// A folder to work in, in place of the agent's own.
     workspace: Option<PathBuf>,
+    /// Whose words these are, for a client that relays a chat. The default is the operator's own.
+    sender: Option<Sender>,
+    /// Has `agent` also wait for the subagents that the turn starts, and give the replies to their announcements.
+    #[serde(default)]
+    wait_for_subagents: bool,
 }
 
 #[derive(Deserialize)]
@@ -97,13 +103,20 @@ impl Request<'_> {
             let (key, agent) = (run.session.as_str(), run.session.agent());
             json!({"runId": run.id, "sessionKey": key, "agentId": agent, "status": "accepted", "acceptedAt": run.accepted_at})
         };
-        let run = self.start(params, acknowledge).await?;
+        let (waits, run) = (params.wait_for_subagents, self.start(params, acknowledge).await?);
         let outcome = run.wait().await.clone()?;
+        let mut payloads = Vec::from_iter(payload(&outcome));
+        if waits && run.has_delegated() {
+            for later in self.gateway.agents.settle(&run.session, run.accepted_at).await {
+                let failure = |error: &TurnError| Some(json!({"text": error.to_string(), "isError": true}));
+                payloads.extend(later.wait().await.as_ref().map_or_else(failure, payload));
+            }
+        }
         let (provider, model) = (outcome.model.provider, outcome.model.model);
         let about =
             json!({"sessionId": outcome.session_id, "provider": provider, "model": model, "usage": outcome.usage});
         let meta = json!({"durationMs": now_ms().saturating_sub(run.accepted_at), "agentMeta": about, "stopReason": outcome.stop_reason});
-        let result = json!({"payloads": [{"text": outcome.text, "mediaUrl": null}], "meta": meta});
+        let result = json!({"payloads": payloads, "meta": meta});
         Ok(json!({"runId": run.id, "status": "ok", "summary": "completed", "result": result}))
     }
 
@@ -147,6 +160,10 @@ impl Request<'_> {
         let workspace = params.workspace.map(|folder| dispatcher.config().check_folder(&folder));
         Ok(Turn {
             model: params.model.map(|name| dispatcher.parse_model(&name)).transpose()?,
+            thinking: params.thinking,
+            sender: params.sender.unwrap_or_else(Sender::operator),
+            may_administer: Scope::Admin.is_within(&self.peer.scopes),
+            may_approve: Scope::Approvals.is_within(&self.peer.scopes),
             extra_system_prompt: params.extra_system_prompt,
             timeout: timeout_ms.filter(|ms| *ms > 0).map(Duration::from_millis),
             workspace: workspace.transpose().map_err(RpcError::invalid)?,
@@ -211,6 +228,10 @@ impl Request<'_> {
             "nextOffset": next, "hasMore": next.is_some(), "sessions": Value::from_iter(rows),
         }))
     }
+}
+
+fn payload(outcome: &Outcome) -> Option<Value> {
+    (!outcome.is_silent()).then(|| json!({"text": outcome.shown(), "mediaUrl": null}))
 }
 
 fn status<T>(result: &Result<T, TurnError>) -> &'static str {

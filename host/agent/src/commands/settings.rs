@@ -1,0 +1,122 @@
+//! The `commands` section: who may give commands, and which are on.
+
+use std::collections::BTreeMap;
+
+use schemars::JsonSchema;
+use serde::Deserialize;
+use serde_json::Value;
+
+use super::table::{Access, Command};
+use crate::{Origin, Sender, Turn};
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct CommandSettings {
+    /// Whether typed messages are read for commands and directives.
+    text: bool,
+    /// Whether chat apps that have a menu of commands are given one.
+    pub(super) native: Auto,
+    /// Whether that menu has the skills too.
+    pub(super) native_skills: Auto,
+    /// Turns on `! COMMAND`, which runs under the same rules as the agent's `exec`.
+    pub(super) bash: bool,
+    /// Turns on `/config`, which changes the config file.
+    config: bool,
+    /// Turns on `/plugins`.
+    plugins: bool,
+    /// Turns on `/debug`, which overrides the config in memory.
+    debug: bool,
+    /// The only senders in each chat channel who may give commands. `*` stands for any other channel, or any sender.
+    allow_from: Option<BTreeMap<String, Vec<Value>>>,
+    /// Without `allowFrom`, whether a sender must be the owner or be on the channel's own allowlist.
+    #[schemars(extend("x-own" = true))]
+    use_access_groups: bool,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected true, false or \"auto\"")]
+pub enum Auto {
+    Set(bool),
+    Word(AutoWord),
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum AutoWord {
+    Auto,
+}
+
+impl Auto {
+    pub fn is_on(&self) -> bool {
+        matches!(self, Self::Set(true) | Self::Word(AutoWord::Auto))
+    }
+}
+
+impl Default for CommandSettings {
+    fn default() -> Self {
+        Self {
+            text: true,
+            native: Auto::Word(AutoWord::Auto),
+            native_skills: Auto::Word(AutoWord::Auto),
+            bash: false,
+            config: false,
+            plugins: false,
+            debug: false,
+            allow_from: None,
+            use_access_groups: true,
+        }
+    }
+}
+
+impl CommandSettings {
+    /// Whether the turn's message is read for commands at all. If not, it is plain words.
+    pub fn reads(&self, turn: &Turn) -> bool {
+        let is_read = match turn.origin {
+            Origin::Person => self.text,
+            Origin::Menu => self.native.is_on(),
+            Origin::System => false,
+        };
+        is_read && self.authorises(&turn.sender)
+    }
+
+    pub fn authorises(&self, sender: &Sender) -> bool {
+        let channel = sender.channel.as_deref();
+        let lists = self.allow_from.as_ref().filter(|lists| !lists.is_empty());
+        match lists {
+            // The operator could edit the list, so it is no barrier to them.
+            _ if sender.owner && channel.is_none() => true,
+            Some(lists) => {
+                let own =
+                    lists.iter().find(|(name, _)| channel.is_some_and(|channel| name.eq_ignore_ascii_case(channel)));
+                own.map(|(_, list)| list).or(lists.get("*")).into_iter().flatten().any(|entry| names(entry, sender))
+            }
+            None => sender.owner || sender.listed || !self.use_access_groups,
+        }
+    }
+
+    /// For a sender who is authorised.
+    pub(super) fn permit(&self, command: &Command, turn: &Turn) -> Result<(), String> {
+        let name = command.name();
+        match command.access {
+            Access::Anyone => Ok(()),
+            _ if !self.is_on(command) => Err(format!("/{name} is off; set commands.{name} to true to turn it on")),
+            _ if !turn.sender.owner => Err(format!("only the owner can use /{name}")),
+            Access::Approver if !turn.may_approve => Err(format!("/{name} needs the scope operator.approvals")),
+            Access::Admin if !turn.may_administer => Err(format!("/{name} needs the scope operator.admin")),
+            _ => Ok(()),
+        }
+    }
+
+    pub(super) fn is_on(&self, command: &Command) -> bool {
+        let switches = [("bash", self.bash), ("config", self.config), ("plugins", self.plugins), ("debug", self.debug)];
+        command.access != Access::Admin || switches.contains(&(command.name(), true))
+    }
+}
+
+/// An entry is `*`, or an id: bare, after `user:`, or after the name of the sender's channel.
+fn names(entry: &Value, sender: &Sender) -> bool {
+    let entry = entry.as_str().map_or_else(|| entry.to_string(), |text| text.trim().into());
+    let prefixes = ["user"].into_iter().chain(sender.channel.as_deref());
+    let mut ids = prefixes.filter_map(|prefix| entry.strip_prefix(prefix)?.strip_prefix(':')).chain([entry.as_str()]);
+    entry == "*" || ids.any(|id| sender.id.as_deref() == Some(id))
+}

@@ -1,0 +1,203 @@
+//! The config for commands, queues, subagents, session tools and tool search.
+
+use std::collections::{BTreeMap, HashMap};
+use std::num::NonZeroU32;
+
+use openclaw_api::Thinking;
+use openclaw_config::{Config, ConfigError, Schema};
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use crate::commands::CommandSettings;
+use crate::preferences::{Preferences, Reasoning, Verbose, thinking_level};
+use crate::queue::{QueueMode, QueueRules};
+
+pub fn describe(schema: &mut Schema) {
+    schema.add::<CommandSettings>(&["commands"]);
+    schema.restrict(&["commands.allowFrom", "commands.text", "commands.useAccessGroups"]);
+    schema.reserve(&["commands.mcp", "commands.restart", "commands.ownerAllowFrom", "commands.bashForegroundMs"]);
+    schema.add::<QueueSection>(&["messages.queue"]);
+    schema.add::<AgentOptions>(&["agents.defaults", "agents.entries.*"]);
+    schema.restrict(&["agents.defaults.subagents.allowAgents", "agents.entries.*.subagents.allowAgents"]);
+    schema.add::<ToolOptions>(&["tools"]);
+    schema.restrict(&["tools.sessions.visibility", "tools.agentToAgent"]);
+}
+
+#[derive(Default)]
+pub struct Options {
+    pub(crate) commands: CommandSettings,
+    pub(crate) queue: QueueSection,
+    pub(crate) tools: ToolOptions,
+    defaults: AgentOptions,
+    agents: HashMap<String, AgentOptions>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct QueueSection {
+    #[serde(flatten)]
+    rules: QueueRules,
+    /// The mode for each chat channel.
+    by_channel: BTreeMap<String, QueueMode>,
+    debounce_ms_by_channel: BTreeMap<String, u32>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+struct AgentOptions {
+    /// The level of `/think` in a session that has set none. Unset leaves it to the model.
+    thinking_default: Option<ThinkingLevel>,
+    verbose_default: Option<Verbose>,
+    reasoning_default: Option<Reasoning>,
+    subagents: SubagentOptions,
+}
+
+/// `off`, `minimal`, `low`, `medium`, `high`, `xhigh` or `adaptive`.
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(try_from = "String")]
+pub struct ThinkingLevel(#[schemars(with = "String")] pub Thinking);
+
+impl TryFrom<String> for ThinkingLevel {
+    type Error = String;
+
+    fn try_from(word: String) -> Result<Self, String> {
+        thinking_level(&word).map(Self)
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SubagentOptions {
+    /// The model for subagents. The default is their parent's.
+    pub model: Option<SubagentModel>,
+    pub thinking: Option<ThinkingLevel>,
+    /// The other agents that a subagent may be started as, or `["*"]`.
+    pub allow_agents: Option<Vec<String>>,
+    /// How many subagents one session may have at work. The default is 5.
+    pub max_children_per_agent: Option<NonZeroU32>,
+    /// How many subagents run at once, in all. More wait. The default is 8, and only `agents.defaults` sets it.
+    pub max_concurrent: Option<NonZeroU32>,
+    /// How long one turn of a subagent may take. 0 means no limit. The default is 900.
+    pub run_timeout_seconds: Option<u32>,
+    /// How long a subagent that has ended stays listed. 0 means for ever. The default is 60.
+    pub archive_after_minutes: Option<f64>,
+}
+
+/// It has no fallbacks: a subagent uses this model, or fails.
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected \"provider/model\", or { primary: \"provider/model\" }")]
+pub enum SubagentModel {
+    Name(String),
+    Detailed { primary: Option<String> },
+}
+
+impl SubagentModel {
+    pub fn primary(&self) -> Option<&str> {
+        match self {
+            Self::Name(name) => Some(name),
+            Self::Detailed { primary } => primary.as_deref(),
+        }
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ToolOptions {
+    /// Whether the tools past the everyday ones wait behind `tool_search`. On by default.
+    tool_search: Option<Switch>,
+    /// Whether a model that keeps repeating one failing call is warned, and then stopped. On by default.
+    loop_detection: Option<Switch>,
+    pub sessions: SessionsSection,
+    pub agent_to_agent: AgentToAgent,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected true, false or { enabled: true }")]
+enum Switch {
+    Plain(bool),
+    Detailed { enabled: Option<bool> },
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct SessionsSection {
+    /// The sessions that the session tools reach. The default is `agent`, or `all` once `agentToAgent` is enabled.
+    pub visibility: Option<Visibility>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Visibility {
+    #[serde(rename = "self")]
+    Own,
+    /// The session and its subagents.
+    Tree,
+    Agent,
+    All,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct AgentToAgent {
+    /// Whether the session tools reach the sessions of other agents.
+    pub enabled: Option<bool>,
+    /// The agents that may take part, on either side. `*` is a wildcard, and an empty list means all.
+    pub allow: Vec<String>,
+}
+
+impl Options {
+    pub fn load(config: &Config) -> Result<Self, ConfigError> {
+        Ok(Self {
+            commands: config.section("commands")?,
+            queue: config.section("messages.queue")?,
+            tools: config.section("tools")?,
+            defaults: config.section("agents.defaults")?,
+            agents: config.section("agents.entries")?,
+        })
+    }
+
+    /// One setting for an agent's subagents: its own, else the shared one.
+    pub(crate) fn subagents<'a, T>(&'a self, agent: &str, get: impl Fn(&'a SubagentOptions) -> Option<T>) -> Option<T> {
+        self.of(agent, |options| get(&options.subagents))
+    }
+
+    pub(crate) fn max_concurrent_subagents(&self) -> u32 {
+        self.defaults.subagents.max_concurrent.map_or(8, NonZeroU32::get)
+    }
+
+    /// `preferences`, with the config's defaults for what they leave unset.
+    pub(crate) fn fill_in(&self, agent: &str, preferences: Preferences) -> Preferences {
+        Preferences {
+            thinking: preferences.thinking.or_else(|| self.of(agent, |it| Some(it.thinking_default?.0))),
+            verbose: preferences.verbose.or_else(|| self.of(agent, |it| it.verbose_default)),
+            reasoning: preferences.reasoning.or_else(|| self.of(agent, |it| it.reasoning_default)),
+            ..preferences
+        }
+    }
+
+    fn of<'a, T>(&'a self, agent: &str, get: impl Fn(&'a AgentOptions) -> Option<T>) -> Option<T> {
+        self.agents.get(agent).and_then(&get).or_else(|| get(&self.defaults))
+    }
+}
+
+impl QueueSection {
+    pub fn rules(&self, channel: Option<&str>) -> QueueRules {
+        let mode = channel.and_then(|channel| self.by_channel.get(channel)).copied();
+        let debounce_ms = channel.and_then(|channel| self.debounce_ms_by_channel.get(channel)).copied();
+        QueueRules { mode, debounce_ms, ..QueueRules::default() }.or(self.rules)
+    }
+}
+
+impl ToolOptions {
+    pub fn searches(&self) -> bool {
+        is_on(&self.tool_search)
+    }
+
+    pub fn detects_loops(&self) -> bool {
+        is_on(&self.loop_detection)
+    }
+}
+
+fn is_on(switch: &Option<Switch>) -> bool {
+    !matches!(switch, Some(Switch::Plain(false) | Switch::Detailed { enabled: Some(false) }))
+}

@@ -1,0 +1,84 @@
+//! Messages from the system, which enter a session exactly once, when it is idle, whatever crashes in between.
+
+use std::sync::Arc;
+
+use openclaw_store::{Opening, Post, SessionLock, StoreError};
+
+use crate::commands::Reading;
+use crate::runs::Job;
+use crate::turn::Running;
+use crate::{Agents, Outcome, Run, SessionKey, Turn, TurnError};
+
+impl Agents {
+    /// Stores `text`, and gives it a turn with the owner's rights once the session is idle. Posts that are waiting by
+    /// then share that turn. Posting an `id` again, within a week, does nothing.
+    ///
+    /// Whatever the model answers, [`NO_REPLY`](crate::NO_REPLY) included, counts as delivery. So does a failure, since
+    /// the text is in the conversation by then.
+    pub async fn post(self: &Arc<Self>, session: &SessionKey, id: &str, text: &str) -> Result<(), TurnError> {
+        let post = Post { key: session.to_string(), id: id.into(), terms: String::new() };
+        if self.services.store.post(post.clone(), text.into()).await? {
+            self.deliver(post);
+        }
+        Ok(())
+    }
+
+    /// Takes up what an earlier process left undone, for one session or for all: announces the subagents that ended
+    /// with it, and answers the posts that are open. Says whether there was anything.
+    pub async fn resume(self: &Arc<Self>, only: Option<&SessionKey>) -> Result<bool, TurnError> {
+        if !self.services.store.exists() {
+            return Ok(false);
+        }
+        self.close_orphans().await?;
+        let mut posts = self.services.store.open_posts().await?;
+        posts.retain(|post| only.is_none_or(|session| post.key == session.as_str()));
+        Ok(posts.into_iter().filter_map(|post| self.deliver(post)).count() > 0)
+    }
+
+    /// Waits until the session has no subagent at work and no post unanswered. Returns the turns that have answered
+    /// posts since the time `since`, in order.
+    pub async fn settle(&self, session: &SessionKey, since: u64) -> Vec<Arc<Run>> {
+        let answers_posts = |run: &Run| run.is_unprompted && run.session == *session;
+        let is_answering = || !self.runs.select(|run| answers_posts(run) && run.ending().is_none()).is_empty();
+        self.until(|| self.children_at_work(session) == 0 && !is_answering()).await;
+        let ended_at = |run: &Run| run.ending().map(|(at, _)| *at);
+        let mut runs = self.runs.select(|run| answers_posts(run) && run.has_started() && ended_at(run) >= Some(since));
+        runs.sort_by_key(|run| ended_at(run));
+        runs
+    }
+
+    /// Queues a turn for a post that is on disk. If that cannot be done, the post stays open for the next start.
+    pub(crate) fn deliver(self: &Arc<Self>, post: Post) -> Option<Arc<Run>> {
+        let session = SessionKey::resolve(self.dispatcher().config(), None, Some(&post.key));
+        let session = session.inspect_err(|problem| tracing::warn!("cannot deliver {}: {problem}", post.id)).ok();
+        let session = session.filter(|_| !self.is_closing())?;
+        let turn = Turn { id: format!("post:{session}:{}", post.id), ..Turn::system(session, "") };
+        self.accept(turn, Reading::default(), Some(post)).ok()
+    }
+
+    pub(crate) async fn answer_post(
+        self: &Arc<Self>,
+        job: &Job,
+        post: &Post,
+        idle: impl Future<Output = Result<SessionLock, StoreError>>,
+    ) -> Result<Outcome, TurnError> {
+        let store = &self.services.store;
+        let my_turn = async { (idle.await, self.pool_place(&job.run.session).await) };
+        let Ok((lock, _place)) = job.run.unless_aborted(my_turn).await else {
+            if !self.is_closing() {
+                store.shelve_post(post).await?;
+            }
+            return Err(TurnError::Aborted);
+        };
+        let _lock = lock?;
+        let result = Box::pin(Running::run(self, job, Opening::Posts(post.terms.clone()))).await;
+        match &result {
+            // The next start finishes the turn.
+            Err(TurnError::Aborted) if self.is_closing() => return result,
+            Err(error) => tracing::warn!("{} did not answer {}: {error}", post.key, post.id),
+            Ok(_) => {}
+        }
+        store.close_posts(post).await?;
+        result
+    }
+}

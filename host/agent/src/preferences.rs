@@ -1,0 +1,74 @@
+//! What a session's directives have set. Whatever they have not is up to the config.
+
+use openclaw_api::{ExecChoices, Thinking};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+
+use crate::queue::QueueRules;
+use crate::{Agents, SessionKey, TurnError};
+
+#[derive(Debug, Clone, Default, Serialize, Deserialize)]
+#[serde(default)]
+pub struct Preferences {
+    /// `provider/model`.
+    pub model: Option<String>,
+    pub thinking: Option<Thinking>,
+    pub fast: Option<bool>,
+    pub verbose: Option<Verbose>,
+    pub reasoning: Option<Reasoning>,
+    pub usage: Option<UsageFooter>,
+    pub exec: ExecChoices,
+    pub queue: QueueRules,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, PartialOrd, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Verbose {
+    #[default]
+    Off,
+    /// Shows each tool call.
+    On,
+    /// Shows its result too.
+    Full,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Reasoning {
+    #[default]
+    Off,
+    /// Shows the model's thinking with its reply.
+    On,
+    /// Shows it as it arrives.
+    Stream,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum UsageFooter {
+    #[default]
+    Off,
+    #[serde(alias = "on")]
+    Tokens,
+    Full,
+}
+
+/// A thinking level, by its name or by another that people use for it.
+pub fn thinking_level(word: &str) -> Result<Thinking, String> {
+    Ok(match word.to_lowercase().replace(['-', '_'], "").as_str() {
+        "off" | "none" => Thinking::Off,
+        "minimal" | "min" => Thinking::Minimal,
+        "low" | "on" => Thinking::Low,
+        "medium" | "med" => Thinking::Medium,
+        "high" | "ultrathink" => Thinking::High,
+        "xhigh" | "extrahigh" | "max" | "ultra" => Thinking::Xhigh,
+        "adaptive" | "auto" => Thinking::Adaptive,
+        _ => return Err(format!("{word} is not one of off, minimal, low, medium, high, xhigh and adaptive")),
+    })
+}
+
+impl Agents {
+    pub(crate) async fn preferences(&self, session: &SessionKey) -> Result<Preferences, TurnError> {
+        Ok(self.services.store.preferences(session.as_str()).await?)
+    }
+}

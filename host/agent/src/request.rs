@@ -1,0 +1,94 @@
+//! What is asked of an agent, and by whom.
+
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::time::Duration;
+
+use openclaw_api::{Caller, Content, Message, ModelRef, Thinking};
+use serde::Deserialize;
+
+use crate::{Listener, SessionKey};
+
+/// A message to an agent.
+pub struct Turn {
+    /// Also an idempotency key: a turn with the id of a recent one is not run again.
+    pub id: String,
+    pub session: SessionKey,
+    pub message: Vec<Content>,
+    pub origin: Origin,
+    pub sender: Sender,
+    /// Whether the connection that it came by may change the config, and may answer approvals.
+    pub may_administer: bool,
+    pub may_approve: bool,
+    /// The agent that is asking, if one is. The turn can do nothing that it could not.
+    pub on_behalf_of: Option<Arc<Caller>>,
+    /// The conversation so far, for a client that keeps its own. The session must be new, and used by nobody else.
+    pub history: Option<Vec<Message>>,
+    pub extra_system_prompt: Option<String>,
+    /// In place of the session's or the agent's own.
+    pub model: Option<ModelRef>,
+    pub thinking: Option<Thinking>,
+    pub workspace: Option<PathBuf>,
+    pub timeout: Option<Duration>,
+    pub listener: Option<Listener>,
+}
+
+impl Turn {
+    /// A message that the operator typed.
+    pub fn new(id: String, session: SessionKey, message: Vec<Content>) -> Self {
+        Self {
+            id,
+            session,
+            message,
+            origin: Origin::Person,
+            sender: Sender::operator(),
+            may_administer: true,
+            may_approve: true,
+            on_behalf_of: None,
+            history: None,
+            extra_system_prompt: None,
+            model: None,
+            thinking: None,
+            workspace: None,
+            timeout: None,
+            listener: None,
+        }
+    }
+
+    /// A message that no person typed, with the operator's rights and a new id.
+    pub fn system(session: SessionKey, text: impl Into<String>) -> Self {
+        let turn = Self::new(uuid::Uuid::new_v4().to_string(), session, vec![Content::text(text)]);
+        Self { origin: Origin::System, ..turn }
+    }
+}
+
+/// Where a message's words came from.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Origin {
+    /// The sender's own words, which may hold commands, directives and `$skills`.
+    Person,
+    /// The sender's pick from a chat app's menu of commands, which works even when `commands.text` is off.
+    Menu,
+    /// A job, a tool or a model. Such text is never parsed.
+    System,
+}
+
+/// Whose rights a turn has. The default is a stranger.
+#[derive(Debug, Clone, Default, PartialEq, Deserialize)]
+#[serde(default, rename_all = "camelCase", deny_unknown_fields)]
+pub struct Sender {
+    pub owner: bool,
+    /// The chat channel, the group within it, and the sender's id there.
+    pub channel: Option<String>,
+    pub group: Option<String>,
+    pub id: Option<String>,
+    /// Whether the channel's own allowlist, or pairing, names the sender.
+    pub listed: bool,
+}
+
+impl Sender {
+    /// Whoever has the gateway's token, or the terminal.
+    pub fn operator() -> Self {
+        Self { owner: true, ..Self::default() }
+    }
+}

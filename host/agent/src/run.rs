@@ -1,0 +1,150 @@
+//! One turn from the outside: its events, its outcome, and the handle that waits for it or stops it.
+
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
+
+use openclaw_api::{ModelRef, StopReason, ToolCall, ToolError, ToolOutput, Usage, now_ms};
+use tokio::sync::SetOnce;
+use tokio_util::sync::CancellationToken;
+
+use crate::queue::Place;
+use crate::{SessionKey, TurnError};
+
+/// What a model answers when it has nothing to say.
+pub const NO_REPLY: &str = "NO_REPLY";
+
+/// Called for each event as it happens. It must not block.
+pub type Listener = Box<dyn Fn(&Event<'_>) + Send + Sync>;
+
+pub struct Event<'a> {
+    pub run: &'a Run,
+    pub kind: EventKind<'a>,
+}
+
+pub enum EventKind<'a> {
+    Started,
+    /// More of the reply. Text before and after a tool call is a blank line apart.
+    Text(&'a str),
+    Thinking(&'a str),
+    /// More of what `/verbose`, `/reasoning` or `/usage` asked to be shown, with its own line breaks.
+    Note(&'a str),
+    ToolStarted(&'a ToolCall),
+    ToolEnded(&'a ToolCall, &'a Result<ToolOutput, ToolError>),
+    Ended(&'a Result<Outcome, TurnError>),
+}
+
+#[derive(Debug, Clone)]
+pub struct Outcome {
+    /// The model's last words, after its last tool call. Empty if they were [`NO_REPLY`].
+    pub text: String,
+    /// What the session's directives ask to be shown before the text, and after it.
+    pub notes: String,
+    pub footer: String,
+    pub stop_reason: StopReason,
+    pub model: ModelRef,
+    pub session_id: String,
+    /// Summed over the turn's requests.
+    pub usage: Usage,
+}
+
+impl Outcome {
+    /// An answer that no model gave.
+    pub(crate) fn ours(text: String) -> Self {
+        let model = ModelRef { provider: "openclaw".into(), model: "command".into() };
+        let (notes, footer, stop_reason, session_id, usage) = Default::default();
+        Self { text, notes, footer, stop_reason, model, session_id, usage }
+    }
+
+    pub fn is_silent(&self) -> bool {
+        self.text.is_empty()
+    }
+
+    /// All that a person is to be shown.
+    pub fn shown(&self) -> String {
+        let parts = [self.notes.trim_end(), &self.text, &self.footer];
+        parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
+    }
+}
+
+/// A turn or a command that is queued, running or recently finished.
+pub struct Run {
+    pub id: String,
+    pub session: SessionKey,
+    pub accepted_at: u64,
+    /// Whether it answers posts, such as a subagent's announcement, so that nobody has asked for its reply.
+    pub is_unprompted: bool,
+    pub(crate) stop: CancellationToken,
+    /// Set if it had to wait.
+    pub(crate) place: OnceLock<Place>,
+    /// The earlier run that took this one's message along, and answers for both.
+    pub(crate) joined: SetOnce<Arc<Run>>,
+    pub(crate) has_started: AtomicBool,
+    pub(crate) has_delegated: AtomicBool,
+    pub(crate) ended: SetOnce<(u64, Result<Outcome, TurnError>)>,
+    stored: SetOnce<()>,
+}
+
+impl Run {
+    pub(crate) fn new(id: String, session: SessionKey, is_unprompted: bool) -> Arc<Self> {
+        let (stop, place, joined, has_started, has_delegated, ended, stored) = Default::default();
+        let accepted_at = now_ms();
+        Arc::new(Self {
+            id,
+            session,
+            accepted_at,
+            is_unprompted,
+            stop,
+            place,
+            joined,
+            has_started,
+            has_delegated,
+            ended,
+            stored,
+        })
+    }
+
+    /// Waits until the message is on disk, after which it can be acknowledged.
+    pub async fn stored(&self) -> Result<(), TurnError> {
+        tokio::select! {
+            biased;
+            _ = self.stored.wait() => Ok(()),
+            (_, result) = self.ended.wait() => result.clone().map(drop),
+        }
+    }
+
+    pub async fn wait(&self) -> &Result<Outcome, TurnError> {
+        &self.ended.wait().await.1
+    }
+
+    /// When and how it ended, if it has.
+    pub fn ending(&self) -> Option<&(u64, Result<Outcome, TurnError>)> {
+        self.ended.get()
+    }
+
+    pub fn abort(&self) {
+        self.stop.cancel();
+    }
+
+    /// Aborts the run when the returned value is dropped.
+    pub fn abort_on_drop(&self) -> impl Send + Sync + use<> {
+        self.stop.clone().drop_guard()
+    }
+
+    /// Whether it set any subagent to work.
+    pub fn has_delegated(&self) -> bool {
+        self.has_delegated.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn has_started(&self) -> bool {
+        self.has_started.load(Ordering::Relaxed)
+    }
+
+    pub(crate) fn mark_stored(&self) {
+        let _ = self.stored.set(());
+    }
+
+    /// Runs `work` unless, or until, the run is stopped.
+    pub(crate) async fn unless_aborted<T>(&self, work: impl Future<Output = T>) -> Result<T, TurnError> {
+        self.stop.run_until_cancelled(work).await.ok_or(TurnError::Aborted)
+    }
+}

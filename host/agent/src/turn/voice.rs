@@ -1,0 +1,132 @@
+//! What a turn says while it runs: the model's words, and the notes that `/verbose`, `/reasoning` and `/usage` ask for.
+
+use openclaw_api::text::{head_and_tail, one_line};
+use openclaw_api::{Block, Content, ProviderEvent, Reply, ToolCall};
+
+use crate::preferences::{Preferences, Reasoning, UsageFooter, Verbose};
+use crate::runs::Job;
+use crate::{Agents, Dispatcher, EventKind, NO_REPLY, Outcome};
+
+const NOTED_ARGUMENT_BYTES: usize = 300;
+const NOTED_RESULT_BYTES: usize = 2000;
+
+pub struct Voice<'a> {
+    agents: &'a Agents,
+    job: &'a Job,
+    verbose: Verbose,
+    reasoning: Reasoning,
+    usage: UsageFooter,
+    streams: bool,
+    /// The start of the reply, for as long as it could still turn out to be [`NO_REPLY`].
+    held: Option<String>,
+    has_spoken: bool,
+    notes: String,
+}
+
+impl<'a> Voice<'a> {
+    pub fn new(agents: &'a Agents, job: &'a Job, preferences: &Preferences) -> Self {
+        Self {
+            agents,
+            job,
+            verbose: preferences.verbose.unwrap_or_default(),
+            reasoning: preferences.reasoning.unwrap_or_default(),
+            usage: preferences.usage.unwrap_or_default(),
+            streams: false,
+            held: None,
+            has_spoken: false,
+            notes: String::new(),
+        }
+    }
+
+    /// Gets ready for one reply, which is passed on as it arrives only if it `streams`.
+    pub fn begin(&mut self, streams: bool) {
+        (self.streams, self.held) = (streams, Some(String::new()));
+    }
+
+    pub fn hear(&mut self, event: &ProviderEvent) {
+        match (event, &mut self.held) {
+            _ if !self.streams => {}
+            (ProviderEvent::Text(text), None) => self.emit(EventKind::Text(text)),
+            (ProviderEvent::Text(text), Some(held)) => {
+                *held += text;
+                if !NO_REPLY.starts_with(held.trim()) {
+                    self.release();
+                }
+            }
+            (ProviderEvent::Thinking(text), _) => {
+                self.emit(EventKind::Thinking(text));
+                if self.reasoning == Reasoning::Stream {
+                    self.note(text);
+                }
+            }
+            _ => {}
+        }
+    }
+
+    pub fn end(&mut self, reply: &Reply) {
+        self.held.take_if(|held| held.is_empty() || held.trim() == NO_REPLY);
+        self.release();
+        self.end_note();
+        let shows_thinking = self.streams && self.reasoning == Reasoning::On;
+        for block in reply.content.iter().filter(|_| shows_thinking) {
+            if let Block::Thinking { thinking, .. } = block
+                && !thinking.trim().is_empty()
+            {
+                self.note(&format!("Reasoning: {}\n", thinking.trim()));
+            }
+        }
+    }
+
+    pub fn tool_ended(&mut self, dispatcher: &Dispatcher, call: &ToolCall, result: &[Content]) {
+        if self.verbose >= Verbose::On {
+            let arguments = dispatcher.clean(call.arguments.to_string());
+            let line = format!("· {} {}", call.name, head_and_tail(&arguments, NOTED_ARGUMENT_BYTES));
+            self.note(&format!("{}\n", one_line(&line)));
+        }
+        if self.verbose == Verbose::Full {
+            self.note(&format!("{}\n", head_and_tail(Content::join(result).trim_end(), NOTED_RESULT_BYTES)));
+        }
+    }
+
+    /// Gives the outcome its notes and its footer. Silence stays silent.
+    pub fn sign_off(&mut self, outcome: &mut Outcome) {
+        if outcome.is_silent() {
+            return;
+        }
+        let (usage, model) = (outcome.usage, &outcome.model);
+        let tokens = || format!("Usage: {} in, {} out", usage.prompt(), usage.output);
+        outcome.notes = std::mem::take(&mut self.notes);
+        outcome.footer = match self.usage {
+            UsageFooter::Off => return,
+            UsageFooter::Tokens => tokens(),
+            UsageFooter::Full => {
+                format!("{}, {} from cache, {model}, {}", tokens(), usage.cache_read, self.job.run.session)
+            }
+        };
+        self.emit(EventKind::Note(&format!("{}\n", outcome.footer)));
+    }
+
+    fn release(&mut self) {
+        let Some(text) = self.held.take() else { return };
+        self.end_note();
+        if std::mem::replace(&mut self.has_spoken, true) {
+            self.emit(EventKind::Text("\n\n"));
+        }
+        self.emit(EventKind::Text(&text));
+    }
+
+    fn note(&mut self, text: &str) {
+        self.notes += text;
+        self.emit(EventKind::Note(text));
+    }
+
+    fn end_note(&mut self) {
+        if !self.notes.is_empty() && !self.notes.ends_with('\n') {
+            self.note("\n");
+        }
+    }
+
+    fn emit(&self, kind: EventKind<'_>) {
+        self.agents.runs.emit(self.job, kind);
+    }
+}

@@ -1,0 +1,50 @@
+//! The tables of `sessions.sqlite`, as each version of the file changed them.
+
+pub const MIGRATIONS: &[&str] = &[
+    "
+    CREATE TABLE sessions (
+        number INTEGER PRIMARY KEY,
+        id TEXT NOT NULL,
+        key TEXT NOT NULL,
+        ended INTEGER NOT NULL DEFAULT 0,
+        created_at INTEGER NOT NULL,
+        updated_at INTEGER NOT NULL,
+        input_tokens INTEGER NOT NULL DEFAULT 0,
+        output_tokens INTEGER NOT NULL DEFAULT 0,
+        provider TEXT,
+        model TEXT
+    );
+    CREATE UNIQUE INDEX sessions_by_key ON sessions (key) WHERE NOT ended;
+    CREATE TABLE messages (number INTEGER PRIMARY KEY, session INTEGER NOT NULL, json TEXT NOT NULL);
+    CREATE INDEX messages_by_session ON messages (session);
+    -- Messages that were acknowledged while their session was busy.
+    CREATE TABLE queued (number INTEGER PRIMARY KEY AUTOINCREMENT, key TEXT NOT NULL, json TEXT NOT NULL);
+",
+    "
+    -- A user's message as the model was shown it, where skills or hooks changed it.
+    ALTER TABLE messages ADD COLUMN seen TEXT;
+    ALTER TABLE queued ADD COLUMN seen TEXT;
+    CREATE TABLE preferences (key TEXT PRIMARY KEY, json TEXT NOT NULL) WITHOUT ROWID;
+    CREATE TABLE posts (
+        number INTEGER PRIMARY KEY,
+        key TEXT NOT NULL,
+        id TEXT NOT NULL,
+        terms TEXT NOT NULL,
+        json TEXT NOT NULL,
+        -- How many turns have begun with it. The first put it in the transcript.
+        attempts INTEGER NOT NULL DEFAULT 0,
+        closed_at INTEGER,
+        UNIQUE (key, id)
+    );
+    CREATE INDEX posts_by_closing ON posts (closed_at);
+    CREATE TABLE subagents (
+        number INTEGER PRIMARY KEY,
+        key TEXT NOT NULL UNIQUE,
+        parent TEXT NOT NULL,
+        json TEXT NOT NULL,
+        -- Null while it runs.
+        archive_at INTEGER
+    );
+    CREATE INDEX subagents_by_parent ON subagents (parent);
+",
+];

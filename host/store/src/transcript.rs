@@ -1,0 +1,163 @@
+//! The messages of a session, and those that wait to join them.
+
+use openclaw_api::{Message, now_ms};
+use rusqlite::{Connection, Row, params};
+
+use crate::database::{from_json, to_json};
+use crate::sessions::{create, find};
+use crate::{Session, Store, StoreError, posts};
+
+/// A message on its way into a transcript.
+#[derive(Debug, Clone)]
+pub struct Entry {
+    pub message: Message,
+    /// What the model is shown in its place, in this turn and in every later one.
+    pub seen: Option<Message>,
+}
+
+impl From<Message> for Entry {
+    fn from(message: Message) -> Self {
+        Self { message, seen: None }
+    }
+}
+
+/// What a turn begins with.
+pub enum Opening {
+    /// These, after any messages that a crash left in the queue.
+    Messages(Vec<Entry>),
+    /// The queue, up to this place.
+    Queued(i64),
+    /// The open posts that have these terms.
+    Posts(String),
+}
+
+pub struct Begun {
+    pub session: Session,
+    /// The whole conversation, as the model sees it.
+    pub messages: Vec<Message>,
+    /// How many of them were there before.
+    pub before: usize,
+}
+
+#[derive(Clone, Copy)]
+pub enum View {
+    Typed,
+    Seen,
+}
+
+impl Store {
+    /// Starts a turn, and the session if it is new. `None` if the posts that it was for need no turn any more.
+    ///
+    /// `mend` sees the old messages, and returns what must follow them before anything else can.
+    pub async fn begin_turn(
+        &self,
+        key: &str,
+        opening: Opening,
+        mend: fn(&[Message]) -> Vec<Message>,
+    ) -> Result<Option<Begun>, StoreError> {
+        let key = key.to_owned();
+        let begin = move |db: &Connection| {
+            let new = match opening {
+                Opening::Messages(entries) => [take(db, &key, i64::MAX)?, entries].concat(),
+                Opening::Queued(place) => take(db, &key, place)?,
+                Opening::Posts(terms) => match posts::take(db, &key, &terms)? {
+                    Some(posted) => posted,
+                    None => return Ok(None),
+                },
+            };
+            let session = find(db, &key)?.map_or_else(|| create(db, &key), Ok)?;
+            let mut messages = read(db, &session, None, View::Seen)?;
+            let (before, mending) = (messages.len(), mend(&messages).into_iter().map(Entry::from));
+            messages.extend(insert(db, session.number, mending.chain(new))?);
+            Ok(Some(Begun { session, messages, before }))
+        };
+        self.database.transact(begin).await
+    }
+
+    pub async fn append(&self, session: &Session, messages: Vec<Message>) -> Result<(), StoreError> {
+        let number = session.number;
+        self.database.transact(move |db| insert(db, number, messages.into_iter().map(Entry::from)).map(drop)).await
+    }
+
+    /// Changes what the model is shown in place of the session's last message.
+    pub async fn show_last_as(&self, session: &Session, seen: Message) -> Result<(), StoreError> {
+        let sql = "UPDATE messages SET seen = ? WHERE number = (SELECT max(number) FROM messages WHERE session = ?)";
+        let number = session.number;
+        self.database.run(move |db| db.prepare_cached(sql)?.execute(params![to_json(&seen)?, number]).map(drop)).await
+    }
+
+    /// The session's messages as the model sees them.
+    pub async fn context(&self, session: &Session) -> Result<Vec<Message>, StoreError> {
+        let session = session.clone();
+        self.database.run(move |db| read(db, &session, None, View::Seen)).await
+    }
+
+    /// Keeps a message until its turn comes. Returns its place in the queue.
+    pub async fn enqueue(&self, key: &str, entry: Entry) -> Result<i64, StoreError> {
+        let key = key.to_owned();
+        self.database.run(move |db| enqueue(db, &key, &entry)).await
+    }
+
+    /// Moves the queue, up to `place`, into a turn that is running. Returns those messages as the model sees them.
+    pub async fn dequeue(&self, session: &Session, place: i64) -> Result<Vec<Message>, StoreError> {
+        let (number, key) = (session.number, session.key.clone());
+        self.database.transact(move |db| insert(db, number, take(db, &key, place)?)).await
+    }
+
+    pub async fn withdraw(&self, place: i64) -> Result<(), StoreError> {
+        self.database.run(move |db| db.execute("DELETE FROM queued WHERE number = ?", [place]).map(drop)).await
+    }
+}
+
+pub fn read(db: &Connection, session: &Session, limit: Option<u32>, view: View) -> rusqlite::Result<Vec<Message>> {
+    let mut latest = db.prepare_cached(match view {
+        View::Typed => "SELECT json FROM messages WHERE session = ? ORDER BY number DESC LIMIT ?",
+        View::Seen => "SELECT coalesce(seen, json) FROM messages WHERE session = ? ORDER BY number DESC LIMIT ?",
+    })?;
+    let latest = latest.query_map([session.number, limit.map_or(-1, i64::from)], |row| from_json(row, 0))?;
+    let mut messages = latest.collect::<Result<Vec<_>, _>>()?;
+    messages.reverse();
+    Ok(messages)
+}
+
+pub fn enqueue(db: &Connection, key: &str, entry: &Entry) -> rusqlite::Result<i64> {
+    let mut insert = db.prepare_cached("INSERT INTO queued (key, json, seen) VALUES (?, ?, ?)")?;
+    insert.insert(params![key, to_json(&entry.message)?, entry.seen.as_ref().map(to_json).transpose()?])
+}
+
+pub fn waiting(db: &Connection, key: &str, up_to: i64) -> rusqlite::Result<Vec<Entry>> {
+    let entry = |row: &Row<'_>| {
+        let seen = row.get_ref(1)?.as_str_or_null()?.map(|_| from_json(row, 1)).transpose()?;
+        Ok(Entry { message: from_json(row, 0)?, seen })
+    };
+    let mut queued =
+        db.prepare_cached("SELECT json, seen FROM queued WHERE key = ? AND number <= ? ORDER BY number")?;
+    queued.query_map(params![key, up_to], entry)?.collect()
+}
+
+fn take(db: &Connection, key: &str, up_to: i64) -> rusqlite::Result<Vec<Entry>> {
+    let entries = waiting(db, key, up_to)?;
+    if !entries.is_empty() {
+        db.execute("DELETE FROM queued WHERE key = ? AND number <= ?", params![key, up_to])?;
+    }
+    Ok(entries)
+}
+
+/// Returns the messages as the model sees them.
+fn insert(db: &Connection, session: i64, entries: impl IntoIterator<Item = Entry>) -> rusqlite::Result<Vec<Message>> {
+    let mut insert = db.prepare_cached("INSERT INTO messages (session, json, seen) VALUES (?, ?, ?)")?;
+    let mut update = db.prepare_cached(
+        "UPDATE sessions SET updated_at = ?, input_tokens = input_tokens + ?, output_tokens = output_tokens + ?,
+         provider = coalesce(?, provider), model = coalesce(?, model) WHERE number = ?",
+    )?;
+    let store = |Entry { message, seen }| {
+        insert.execute(params![session, to_json(&message)?, seen.as_ref().map(to_json).transpose()?])?;
+        let reply = if let Message::Assistant(reply) = &message { Some(reply) } else { None };
+        let usage = reply.map(|reply| reply.usage).unwrap_or_default();
+        let (provider, model) = reply.map(|reply| (&reply.provider, &reply.model)).unzip();
+        let (input, output) = (usage.prompt() as i64, usage.output as i64);
+        update.execute(params![now_ms() as i64, input, output, provider, model, session])?;
+        Ok(seen.unwrap_or(message))
+    };
+    entries.into_iter().map(store).collect()
+}
