@@ -1,0 +1,36 @@
+//! Scheduled turns. `requests` manages the jobs in the `store`, and `runner` starts each when its `schedule` says.
+
+mod job;
+mod requests;
+mod runner;
+mod schedule;
+mod store;
+
+use std::collections::HashSet;
+
+use openclaw_config::Paths;
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+
+pub use self::job::{Job, RunRecord, Status};
+pub use self::requests::CronRequest;
+pub use self::schedule::Schedule;
+use self::store::JobStore;
+
+pub struct Cron {
+    /// The jobs or the settings have changed, or a run has ended.
+    pub changed: Notify,
+    store: JobStore,
+    /// The ids of the jobs that this process is running.
+    running: Mutex<HashSet<String>>,
+}
+
+impl Cron {
+    pub fn new(paths: &Paths) -> Self {
+        Self {
+            changed: Notify::new(),
+            store: JobStore::new(paths.host().join("cron.sqlite")),
+            running: Mutex::default(),
+        }
+    }
+}

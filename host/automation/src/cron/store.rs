@@ -1,0 +1,110 @@
+//! Jobs and their runs, in `$STATE/host/cron.sqlite`. The file is made by the first job.
+
+use std::path::PathBuf;
+
+use openclaw_store::{Database, StoreError, from_json, to_json};
+use rusqlite::{Connection, OptionalExtension, Row, params};
+use serde::de::DeserializeOwned;
+
+use super::job::{RunRecord, Saved};
+
+const MIGRATIONS: &[&str] = &["
+    CREATE TABLE jobs (id TEXT PRIMARY KEY, json TEXT NOT NULL);
+    CREATE TABLE runs (number INTEGER PRIMARY KEY, job TEXT NOT NULL, agent TEXT NOT NULL, ended_at INTEGER NOT NULL, json TEXT NOT NULL);
+    CREATE INDEX runs_by_job ON runs (job);
+    CREATE INDEX runs_by_age ON runs (ended_at);
+"];
+pub const MAX_JOBS: u32 = 500;
+const RUNS_KEPT: u32 = 50;
+const RUNS_KEPT_MS: i64 = 30 * 24 * 3_600_000;
+
+pub struct JobStore {
+    database: Database,
+}
+
+impl JobStore {
+    pub fn new(file: PathBuf) -> Self {
+        Self { database: Database::new(file, MIGRATIONS) }
+    }
+
+    /// Oldest first.
+    pub async fn all(&self) -> Result<Vec<Saved>, StoreError> {
+        self.read(|db| db.prepare_cached("SELECT json FROM jobs ORDER BY rowid")?.query_map([], parse)?.collect()).await
+    }
+
+    /// Latest first. They outlast their job.
+    pub async fn runs(&self, job: &str, agent: Option<&str>) -> Result<Vec<RunRecord>, StoreError> {
+        let sql = "SELECT json FROM runs WHERE job = ? AND agent = coalesce(?, agent) ORDER BY number DESC";
+        let values = (job.to_owned(), agent.map(String::from));
+        self.read(move |db| db.prepare(sql)?.query_map(values, parse)?.collect()).await
+    }
+
+    /// False if there are too many.
+    pub async fn add(&self, saved: &Saved) -> Result<bool, StoreError> {
+        let sql = "INSERT INTO jobs SELECT ?, ? WHERE (SELECT count(*) FROM jobs) < ?";
+        let saved = saved.clone();
+        self.database.run(move |db| Ok(db.execute(sql, params![saved.job.id, to_json(&saved)?, MAX_JOBS])? == 1)).await
+    }
+
+    pub async fn remove(&self, id: &str) -> Result<(), StoreError> {
+        let id = id.to_owned();
+        self.database.run(move |db| delete(db, &id)).await
+    }
+
+    /// Changes a job as it is now, and returns the result. `None` if it is gone.
+    pub async fn update(
+        &self,
+        id: &str,
+        change: impl FnOnce(&mut Saved) + Send + 'static,
+    ) -> Result<Option<Saved>, StoreError> {
+        let id = id.to_owned();
+        let update = move |db: &Connection| {
+            let Some(mut saved) = find(db, &id)? else { return Ok(None) };
+            change(&mut saved);
+            write(db, &saved).map(|()| Some(saved))
+        };
+        self.database.transact(update).await
+    }
+
+    /// Records a run, and plans the next, in one step.
+    pub async fn finish(&self, job: &Saved, run: RunRecord) -> Result<(), StoreError> {
+        let (id, agent) = (job.job.id.clone(), job.job.agent_id.clone());
+        let finish = move |db: &Connection| {
+            db.execute(
+                "INSERT INTO runs (job, agent, ended_at, json) VALUES (?, ?, ?, ?)",
+                params![id, agent, run.ended_at_ms, to_json(&run)?],
+            )?;
+            db.execute(
+                "DELETE FROM runs WHERE ended_at < ?
+                 OR number IN (SELECT number FROM runs WHERE job = ? ORDER BY number DESC LIMIT -1 OFFSET ?)",
+                params![run.ended_at_ms - RUNS_KEPT_MS, id, RUNS_KEPT],
+            )?;
+            let Some(mut saved) = find(db, &id)? else { return Ok(()) };
+            if saved.job.finish(run) { write(db, &saved) } else { delete(db, &id) }
+        };
+        self.database.transact(finish).await
+    }
+
+    async fn read<T: Send + 'static>(
+        &self,
+        query: impl FnOnce(&mut Connection) -> rusqlite::Result<Vec<T>> + Send + 'static,
+    ) -> Result<Vec<T>, StoreError> {
+        if self.database.exists() { self.database.run(query).await } else { Ok(Vec::new()) }
+    }
+}
+
+fn find(db: &Connection, id: &str) -> rusqlite::Result<Option<Saved>> {
+    db.query_row("SELECT json FROM jobs WHERE id = ?", [id], parse).optional()
+}
+
+fn write(db: &Connection, saved: &Saved) -> rusqlite::Result<()> {
+    db.execute("UPDATE jobs SET json = ? WHERE id = ?", params![to_json(saved)?, saved.job.id]).map(drop)
+}
+
+fn delete(db: &Connection, id: &str) -> rusqlite::Result<()> {
+    db.execute("DELETE FROM jobs WHERE id = ?", [id]).map(drop)
+}
+
+fn parse<T: DeserializeOwned>(row: &Row<'_>) -> rusqlite::Result<T> {
+    from_json(row, 0)
+}

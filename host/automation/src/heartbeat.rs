@@ -1,0 +1,127 @@
+//! A turn every so often, in which an agent looks for anything that needs the user.
+//!
+//! It runs in a session of its own, so the main one gets only the alerts and never the all-clears.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+
+use jiff::Timestamp;
+use openclaw_agent::{Agents, NO_REPLY, SessionKey, Turn};
+use openclaw_api::text::{head_and_tail, one_line};
+use openclaw_api::{Caller, Content, Message};
+use parking_lot::Mutex;
+use tokio::sync::Notify;
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::settings::Heartbeat;
+use crate::{Automation, AutomationError};
+
+const PROMPT: &str = "Follow HEARTBEAT.md in your workspace, if there is one. Do not take up old tasks unasked.";
+const HOW_TO_END: &str = "This is a heartbeat, and nobody is reading. End it by calling heartbeat_respond, with \
+    {\"notify\": false}, or with {\"notify\": true, \"notificationText\": \"…\"} if something needs the user.";
+const RECENT_MESSAGES: u32 = 20;
+const RECENT_MESSAGE_BYTES: usize = 500;
+/// A reply that says `HEARTBEAT_OK`, and no more than this besides, is an all-clear.
+const ALL_CLEAR_CHARS: usize = 300;
+
+#[derive(Default)]
+pub struct Heartbeats {
+    pub changed: Notify,
+    /// By run id, the heartbeats in progress, each with the alert that it has given. An empty one is an all-clear.
+    answers: Mutex<HashMap<String, Option<String>>>,
+}
+
+impl Heartbeats {
+    pub fn is_beating(&self, caller: &Caller) -> bool {
+        caller.run_id.as_ref().is_some_and(|id| self.answers.lock().contains_key(id))
+    }
+
+    pub fn answer(&self, caller: &Caller, alert: String) {
+        if let Some(answer) = self.answers.lock().get_mut(caller.run_id.as_deref().unwrap_or_default()) {
+            *answer = Some(alert);
+        }
+    }
+}
+
+impl Automation {
+    pub(crate) async fn run_heartbeats(self: &Arc<Self>) {
+        let mut running = HashMap::<String, (Heartbeat, AbortOnDropHandle<()>)>::new();
+        loop {
+            let settings = self.settings();
+            let wanted = if settings.cron.is_enabled() { settings.heartbeats } else { Default::default() };
+            // A reload that leaves a heartbeat as it was must not put it off.
+            running.retain(|agent, (heartbeat, _)| wanted.get(agent) == Some(heartbeat));
+            for (agent, heartbeat) in wanted {
+                running.entry(agent).or_insert_with_key(|agent| {
+                    let task = tokio::spawn(self.clone().keep_beating(agent.clone(), heartbeat.clone()));
+                    (heartbeat, AbortOnDropHandle::new(task))
+                });
+            }
+            self.heartbeats.changed.notified().await;
+        }
+    }
+
+    async fn keep_beating(self: Arc<Self>, agent: String, heartbeat: Heartbeat) {
+        let mut last_alert = String::new();
+        loop {
+            tokio::time::sleep(heartbeat.every).await;
+            if heartbeat.hours.as_ref().is_none_or(|hours| hours.include(Timestamp::now()))
+                && let Err(error) = self.beat(&agent, &heartbeat, &mut last_alert).await
+            {
+                tracing::warn!("the heartbeat of {agent} failed: {}", one_line(&error.to_string()));
+            }
+        }
+    }
+
+    async fn beat(&self, agent: &str, heartbeat: &Heartbeat, last_alert: &mut String) -> Result<(), AutomationError> {
+        let (agents, id) = (self.agents()?, format!("heartbeat:{}", uuid::Uuid::new_v4()));
+        let dispatcher = agents.dispatcher();
+        let session =
+            |name| SessionKey::resolve(dispatcher.config(), Some(agent), name).map_err(AutomationError::Failed);
+        let (main, own) = (session(None)?, session(Some("heartbeat"))?);
+        if agents.is_busy(main.as_str()) || agents.is_busy(own.as_str()) {
+            return Ok(());
+        }
+        let recent = if heartbeat.isolated { String::new() } else { recent_messages(&agents, &main).await? };
+        let prompt = format!("{recent}{}\n{HOW_TO_END}", heartbeat.prompt.as_deref().unwrap_or(PROMPT));
+        let model = heartbeat.model.as_deref().map(|name| dispatcher.parse_model(name)).transpose()?;
+        agents.reset(&own).await?;
+
+        self.heartbeats.answers.lock().insert(id.clone(), None);
+        let turn = Turn { id: id.clone(), model, timeout: Some(heartbeat.timeout), ..Turn::system(own, &prompt) };
+        let outcome = async { agents.start(turn)?.wait().await.clone() }.await;
+        let answer = self.heartbeats.answers.lock().remove(&id).flatten();
+        let alert = answer.map_or_else(|| outcome.map(|outcome| alert_in(&outcome.text)), Ok)?;
+
+        if !alert.is_empty() && alert != *last_alert {
+            tracing::info!("the heartbeat of {agent} says: {}", one_line(&alert));
+            if heartbeat.alerts {
+                agents.post(&main, &id, &format!("[Your heartbeat found this. Tell the user.]\n{alert}")).await?;
+            }
+        }
+        *last_alert = alert;
+        Ok(())
+    }
+}
+
+async fn recent_messages(agents: &Agents, main: &SessionKey) -> Result<String, AutomationError> {
+    let (_, messages) = agents.dispatcher().services().store.history(main.as_str(), Some(RECENT_MESSAGES)).await?;
+    let lines = messages.iter().filter_map(|message| {
+        let (speaker, text) = match message {
+            Message::User { content, .. } => ("User", Content::join(content)),
+            Message::Assistant(reply) => ("You", reply.text()),
+            Message::ToolResult { .. } => return None,
+        };
+        (!text.is_empty()).then(|| format!("{speaker}: {}\n", one_line(&head_and_tail(&text, RECENT_MESSAGE_BYTES))))
+    });
+    let lines: String = lines.collect();
+    Ok(if lines.is_empty() { lines } else { format!("[The end of the main conversation, as a record.]\n{lines}\n") })
+}
+
+/// What a model meant that answered in words instead of calling the tool.
+fn alert_in(reply: &str) -> String {
+    let reply = reply.trim();
+    let besides = |mark: &str| reply.strip_prefix(mark).or(reply.strip_suffix(mark));
+    let rest = besides("HEARTBEAT_OK").or(besides(NO_REPLY));
+    rest.map_or(reply, |rest| if rest.chars().count() > ALL_CLEAR_CHARS { rest.trim() } else { "" }).into()
+}

@@ -1,0 +1,131 @@
+//! `gateway`: reads the config with its secrets hidden, changes it, and reloads.
+
+use std::sync::Arc;
+
+use openclaw_api::{Call, Redactor, ToolError};
+use openclaw_config::{Change, Config, Key, is_secret_name};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use super::{Action, approve};
+use crate::Automation;
+
+/// The only keys that change without the operator. A model is not one: policy can differ by provider.
+const HARMLESS: [&str; 8] = [
+    "agents.defaults.userTimezone",
+    "agents.defaults.thinkingDefault",
+    "agents.defaults.verboseDefault",
+    "agents.defaults.reasoningDefault",
+    "agents.defaults.compaction.keepRecentTokens",
+    "agents.defaults.compaction.reserveTokens",
+    "memory.search.query.maxResults",
+    "memory.search.query.minScore",
+];
+/// Any text below these may be a credential, whatever it is called.
+const PRIVATE: [&str; 4] = ["env", "headers", "args", "secrets"];
+/// No more than an operator will read before agreeing.
+const MAX_CHANGE_BYTES: usize = 2000;
+
+#[derive(Deserialize)]
+#[serde(tag = "action")]
+pub enum Gateway {
+    #[serde(rename = "config.get")]
+    Get {
+        #[serde(default)]
+        path: String,
+    },
+    #[serde(rename = "config.set")]
+    Set { path: String, value: String },
+    #[serde(rename = "config.unset")]
+    Unset { path: String },
+    #[serde(rename = "reload")]
+    Reload,
+}
+
+impl Action for Gateway {
+    const NAME: &str = "gateway";
+    const DESCRIPTION: &str =
+        "Read or change openclaw's config by dotted path, or reload it. Most changes ask the user.";
+
+    fn parameters() -> Value {
+        let action = json!({"type": "string", "enum": ["config.get", "config.set", "config.unset", "reload"]});
+        let value = json!({"type": "string", "description": "JSON, or plain text"});
+        json!({"type": "object", "properties": {"action": action, "path": {"type": "string"}, "value": value}, "required": ["action"]})
+    }
+
+    async fn run(self, automation: &Arc<Automation>, call: &Call) -> Result<String, ToolError> {
+        match self {
+            Self::Get { path } => get(automation.agents()?.dispatcher().config(), &path),
+            Self::Set { path, value } => {
+                let value = openclaw_config::parse_json5(&value).unwrap_or(Value::String(value));
+                change(automation, call, &path, Some(value)).await
+            }
+            Self::Unset { path } => change(automation, call, &path, None).await,
+            Self::Reload => automation.control(|control| control.reload()).await.map(|()| "Reloaded.".into()),
+        }
+    }
+}
+
+fn get(config: &Config, path: &str) -> Result<String, ToolError> {
+    let missing = || ToolError::InvalidArguments(format!("{path} is not set"));
+    let key = match path.trim() {
+        "" => Key::default(),
+        path => config.get_as_typed(&path.parse().map_err(ToolError::InvalidArguments)?).ok_or_else(missing)?.0,
+    };
+    // The whole is hidden first, so that no path can start below the name that marks a secret.
+    let mut root = config.root().clone();
+    hide(&mut root, false);
+    key.get(&root).map(Value::to_string).ok_or_else(missing)
+}
+
+fn hide(value: &mut Value, is_private: bool) {
+    match value {
+        Value::String(_) | Value::Number(_) if is_private => *value = Redactor::MARK.into(),
+        Value::String(text) => {
+            let has_credentials =
+                |url: &url::Url| !url.username().is_empty() || url.password().is_some() || url.query().is_some();
+            if let Some(url) = text.parse().ok().filter(has_credentials) {
+                *text = format!("{}://{}/{}", url.scheme(), url.host_str().unwrap_or_default(), Redactor::MARK);
+            }
+        }
+        Value::Array(items) => items.iter_mut().for_each(|item| hide(item, is_private)),
+        Value::Object(fields) => {
+            for (name, field) in fields {
+                hide(field, is_private || is_secret_name(name) || PRIVATE.contains(&name.as_str()));
+            }
+        }
+        _ => {}
+    }
+}
+
+async fn change(automation: &Automation, call: &Call, path: &str, value: Option<Value>) -> Result<String, ToolError> {
+    let key: Key = path.parse().map_err(ToolError::InvalidArguments)?;
+    let title =
+        value.as_ref().map_or_else(|| format!("Remove the setting {key}"), |value| format!("Set {key} to {value}"));
+    if key.is_empty() || title.len() > MAX_CHANGE_BYTES || title.contains(Redactor::MARK) {
+        let rule =
+            format!("give one path, and a value of at most {MAX_CHANGE_BYTES} bytes with nothing {}", Redactor::MARK);
+        return Err(ToolError::InvalidArguments(rule));
+    }
+    if !is_harmless(&key, value.as_ref()) {
+        let risk = "A setting can give the agent more power, or send your keys and conversations elsewhere.";
+        approve(call, Gateway::NAME, title, risk).await?;
+    }
+    automation
+        .control(move |control| {
+            control.edit(&key, value.map_or(Change::Unset, Change::Set))?;
+            control.reload().map_err(|problem| format!("{key} is saved, but not applied: {problem}"))?;
+            Ok(format!("{key} is saved and applied."))
+        })
+        .await
+}
+
+/// `${VAR}` would copy a variable into a place that can be read, and an object could `$include` a file.
+fn is_harmless(key: &Key, value: Option<&Value>) -> bool {
+    let is_plain = match value {
+        Some(Value::String(text)) => !text.contains('$'),
+        Some(value) => value.is_number() || value.is_boolean(),
+        None => true,
+    };
+    is_plain && HARMLESS.iter().any(|harmless| *key == Key::from(*harmless))
+}
