@@ -36,6 +36,7 @@ type Sandboxed = dyn Fn(&str, &str) -> bool + Send + Sync;
 pub struct Parts {
     pub config: Arc<Config>,
     pub settings: Settings,
+    pub options: Options,
     pub policy: ToolPolicy,
     /// Of two tools with one name, the first wins.
     pub tools: Vec<Arc<dyn Tool>>,
@@ -54,7 +55,6 @@ pub struct Parts {
 pub struct Dispatcher {
     pub(crate) parts: Parts,
     pub(crate) toolbox: Toolbox,
-    options: Options,
     pub(crate) hooks: Hooks,
     pub(crate) rules_cache: RulesCache,
     workspaces: HashMap<String, OnceLock<Result<PathBuf, ConfigError>>>,
@@ -66,7 +66,6 @@ impl Dispatcher {
     pub fn new(parts: Parts, services: Arc<Services>) -> Arc<Self> {
         Arc::new(Self {
             toolbox: Toolbox::new(crate::tools::all(&services).chain(parts.tools.iter().cloned()), &parts.skill_reader),
-            options: Options::load(&parts.config).unwrap_or_default(),
             hooks: Hooks::new(&parts.hooks),
             rules_cache: RulesCache::default(),
             workspaces: parts.config.agent_ids().into_iter().map(|id| (id.into(), OnceLock::new())).collect(),
@@ -81,7 +80,7 @@ impl Dispatcher {
     }
 
     pub(crate) fn options(&self) -> &Options {
-        &self.options
+        &self.parts.options
     }
 
     pub fn policy(&self) -> &ToolPolicy {

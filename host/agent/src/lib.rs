@@ -14,6 +14,7 @@ mod commands;
 mod completion;
 mod context;
 mod controls;
+mod deferred;
 mod dispatcher;
 mod embeddings;
 mod error;
@@ -55,6 +56,7 @@ use tokio_util::task::TaskTracker;
 pub use crate::approvals::{ApprovalEvent, Approvals, PendingApproval};
 pub use crate::commands::Menu;
 pub use crate::controls::Controls;
+pub use crate::deferred::SavedRights;
 pub use crate::dispatcher::{Dispatcher, Parts};
 pub use crate::error::TurnError;
 pub use crate::models::KnownModel;
@@ -129,7 +131,7 @@ impl Agents {
     }
 
     /// Whether runs are being stopped because the process is ending, so that the next one should take up their work.
-    fn is_closing(&self) -> bool {
+    pub fn is_closing(&self) -> bool {
         self.closing.load(Ordering::SeqCst)
     }
 

@@ -23,7 +23,6 @@ pub fn describe(schema: &mut Schema) {
     schema.restrict(&["tools.sessions.visibility", "tools.agentToAgent"]);
 }
 
-#[derive(Default)]
 pub struct Options {
     pub(crate) commands: CommandSettings,
     pub(crate) queue: QueueSection,

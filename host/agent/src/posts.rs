@@ -35,6 +35,16 @@ impl Agents {
         Ok(posts.into_iter().filter_map(|post| self.deliver(post)).count() > 0)
     }
 
+    /// Does [`Self::resume`] for every session, in the background.
+    pub fn resume_all(self: &Arc<Self>) {
+        let agents = self.clone();
+        self.services.tasks.spawn(async move {
+            if let Err(error) = agents.resume(None).await {
+                tracing::warn!("cannot take up the work that was left: {error}");
+            }
+        });
+    }
+
     /// Waits until the session has no subagent at work and no post unanswered. Returns the turns that have answered
     /// posts since the time `since`, in order.
     pub async fn settle(&self, session: &SessionKey, since: u64) -> Vec<Arc<Run>> {

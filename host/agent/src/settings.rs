@@ -4,6 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::num::NonZeroU32;
 use std::time::Duration;
 
+use openclaw_api::{ModelRef, Thinking};
 use openclaw_config::{Config, ConfigError, Schema, SecretInput};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,6 +13,7 @@ use serde_json::{Map, Value};
 pub fn describe(schema: &mut Schema) {
     schema.add::<Defaults>(&["agents.defaults"]);
     schema.add::<AgentEntry>(&["agents.entries.*"]);
+    schema.add::<Tuning>(&["agents.defaults", "agents.entries.*"]);
     schema.add::<ModelsSection>(&["models"]);
 }
 
@@ -26,8 +28,9 @@ pub struct Settings {
 #[serde(default, rename_all = "camelCase")]
 pub struct Defaults {
     pub model: Option<ModelChoice>,
-    /// Settings for each model, by `provider/model`.
-    pub models: BTreeMap<String, ModelOptions>,
+    /// Read by itself, since errors in a flattened field lose their key.
+    #[serde(skip)]
+    pub tuning: Tuning,
     /// How long one turn may take, not counting waits for approval. 0 means no limit. The default is 48 hours.
     timeout_seconds: Option<u32>,
     /// How many times one turn may ask the model. The default is 200.
@@ -45,21 +48,68 @@ pub struct AgentEntry {
     /// What the agent is told that it is called.
     pub name: Option<String>,
     pub model: Option<ModelChoice>,
+    #[serde(skip)]
+    pub tuning: Tuning,
+}
+
+/// How models are asked, for all agents or for one.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Tuning {
+    /// How hard models think, unless a message or a session says otherwise. Unset leaves it to each model.
+    pub thinking_default: Option<Level>,
+    /// Whether to pay for a provider's faster service. `"auto"` does for the first minute of each turn.
+    pub fast_mode_default: Option<FastMode>,
+    /// Passed to every model's provider.
+    params: Map<String, Value>,
+    /// Settings for each model, by `provider/model`.
+    pub models: BTreeMap<String, ModelOptions>,
+}
+
+#[derive(Clone, Copy, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Level {
+    #[serde(alias = "disabled")]
+    Off,
+    Minimal,
+    Low,
+    Medium,
+    High,
+    #[serde(alias = "max", alias = "ultra")]
+    Xhigh,
+    Adaptive,
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected true, false or \"auto\"")]
+pub enum FastMode {
+    Always(bool),
+    Auto(Auto),
+}
+
+#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Auto {
+    Auto,
 }
 
 /// `provider/model`, or an alias from `agents.defaults.models`.
 #[derive(Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected \"provider/model\", or { primary: \"provider/model\" }")]
+#[serde(untagged, expecting = "expected \"provider/model\", or { primary: \"provider/model\", fallbacks: […] }")]
 pub enum ModelChoice {
     Name(String),
-    Detailed { primary: Option<String> },
+    Detailed {
+        primary: Option<String>,
+        /// Asked in order when the primary fails before it has said anything.
+        fallbacks: Option<Vec<String>>,
+    },
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default)]
 pub struct ModelOptions {
     pub alias: Option<String>,
-    /// Passed to the provider: `temperature`, `topP`, `maxTokens`, `extra_body` and the like.
+    /// Passed to the provider: `temperature`, `topP`, `maxTokens`, `thinking`, `cacheRetention`, `extra_body` and the like.
     pub params: Map<String, Value>,
 }
 
@@ -87,13 +137,16 @@ pub struct ProviderEntry {
 #[serde(rename_all = "camelCase")]
 pub struct ModelEntry {
     pub id: String,
+    /// Another name by which to choose it.
+    pub name: Option<String>,
     pub api: Option<String>,
     pub context_window: Option<u32>,
     /// The longest reply to ask for.
     pub max_tokens: Option<u32>,
     /// Images are sent only if this has `image`.
-    #[serde(default)]
-    pub input: Vec<String>,
+    pub input: Option<Vec<String>>,
+    /// If false, the model is never asked to think.
+    pub reasoning: Option<bool>,
     /// How the server departs from its API, such as `supportsTools: false`.
     #[serde(default)]
     pub compat: Map<String, Value>,
@@ -104,16 +157,68 @@ impl Settings {
         let mut by_name = config.section::<ModelsSection>("models")?.providers;
         let names = config.get("models.providers").and_then(Value::as_object).into_iter().flat_map(Map::keys);
         let providers = names.filter_map(|name| by_name.remove_entry(name)).collect();
-        Ok(Self { defaults: config.section("agents.defaults")?, agents: config.section("agents.entries")?, providers })
+        let defaults = Defaults { tuning: config.section("agents.defaults")?, ..config.section("agents.defaults")? };
+        let mut agents: HashMap<String, AgentEntry> = config.section("agents.entries")?;
+        for (id, agent) in &mut agents {
+            agent.tuning = config.section(Config::agent_key(id))?;
+        }
+        Ok(Self { defaults, agents, providers })
     }
 
     /// The model that the config names for an agent.
     pub fn model_name(&self, agent: &str) -> Option<&str> {
-        let own = self.agents.get(agent).and_then(|agent| agent.model.as_ref());
-        own.into_iter().chain(&self.defaults.model).find_map(|choice| match choice {
+        self.model_choices(agent).find_map(|choice| match choice {
             ModelChoice::Name(name) => Some(name.as_str()),
-            ModelChoice::Detailed { primary } => primary.as_deref(),
+            ModelChoice::Detailed { primary, .. } => primary.as_deref(),
         })
+    }
+
+    /// An agent that has a model of its own does not inherit the shared fallbacks.
+    pub(crate) fn fallbacks(&self, agent: &str) -> &[String] {
+        let found = self.model_choices(agent).find_map(|choice| match choice {
+            ModelChoice::Detailed { fallbacks: Some(names), .. } => Some(names.as_slice()),
+            ModelChoice::Detailed { primary: None, .. } => None,
+            _ => Some(&[]),
+        });
+        found.unwrap_or_default()
+    }
+
+    /// A provider's entry, and its name as it is written.
+    pub(crate) fn provider(&self, name: &str) -> Option<(&str, &ProviderEntry)> {
+        let found = self.providers.iter().find(|(written, _)| written.eq_ignore_ascii_case(name));
+        found.map(|(written, entry)| (written.as_str(), entry))
+    }
+
+    /// The shared settings, and then the agent's own.
+    pub(crate) fn tunings(&self, agent: &str) -> impl DoubleEndedIterator<Item = &Tuning> {
+        [&self.defaults.tuning].into_iter().chain(self.agents.get(agent).map(|agent| &agent.tuning))
+    }
+
+    /// An agent's outweigh the shared ones, and within each, a model's outweigh those for all models.
+    pub(crate) fn params(&self, agent: &str, model: &ModelRef) -> Map<String, Value> {
+        let layers = self.tunings(agent).flat_map(|tuning| {
+            let own = tuning.models.iter().find(|(name, _)| name.parse().as_ref() == Ok(model));
+            [&tuning.params].into_iter().chain(own.map(|(_, options)| &options.params))
+        });
+        layers.flat_map(Map::clone).collect()
+    }
+
+    fn model_choices(&self, agent: &str) -> impl Iterator<Item = &ModelChoice> {
+        self.agents.get(agent).and_then(|agent| agent.model.as_ref()).into_iter().chain(&self.defaults.model)
+    }
+}
+
+impl From<Level> for Thinking {
+    fn from(level: Level) -> Self {
+        match level {
+            Level::Off => Self::Off,
+            Level::Minimal => Self::Minimal,
+            Level::Low => Self::Low,
+            Level::Medium => Self::Medium,
+            Level::High => Self::High,
+            Level::Xhigh => Self::Xhigh,
+            Level::Adaptive => Self::Adaptive,
+        }
     }
 }
 

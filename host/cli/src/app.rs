@@ -5,7 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use openclaw_agent::{Agents, Dispatcher, Parts, Services};
 use openclaw_api::{Digest, Extension, Hook, HookSpec, PluginSetup};
-use openclaw_config::{Config, ConfigError, Env, Schema};
+use openclaw_config::{Config, ConfigError, Schema};
 use openclaw_exec::{Exec, SandboxModes};
 use openclaw_gateway::Gateway;
 use openclaw_mcp::{Clients, Servers};
@@ -20,6 +20,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 use crate::commands::gateway::methods;
+use crate::controls::{AppControls, Overrides};
 
 static BUNDLED: &[Bundled] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
 
@@ -37,6 +38,7 @@ pub fn schema() -> Schema {
         openclaw_policy::plugins::describe,
         openclaw_policy::tools::describe,
         openclaw_skills::describe,
+        openclaw_sources::describe,
     ];
     sections.into_iter().for_each(|describe| describe(&mut schema));
     schema
@@ -44,17 +46,15 @@ pub fn schema() -> Schema {
 
 /// The user's config, unless it has a restriction that would not be applied as meant.
 pub fn load_config() -> Result<Arc<Config>> {
-    let config = Config::load(&Env::of_process())?;
-    schema().check(&config)?;
-    Ok(Arc::new(config))
+    Overrides::default().load_config()
 }
 
 pub fn load_catalog(config: &Config) -> Result<Catalog> {
     Ok(Catalog::load(config, PluginPolicy::load(config)?, BUNDLED)?)
 }
 
-pub fn load_skills(config: &Arc<Config>, _catalog: &Catalog) -> Result<Arc<Library>> {
-    Ok(Library::new(config, Vec::new())?)
+pub fn load_skills(config: &Arc<Config>, catalog: &Catalog) -> Result<Arc<Library>> {
+    Ok(Library::new(config, catalog.skill_folders(config))?)
 }
 
 /// What lasts as long as the process. Making one starts nothing, and writes nothing.
@@ -62,6 +62,8 @@ pub struct App {
     pub runtime: Runtime,
     pub exec: Arc<Exec>,
     pub audit: AuditLog,
+    pub overrides: Overrides,
+    pub problems: crate::watch::Problems,
     pub mcp: Clients,
     /// Tells its subscribers of each reload that worked.
     pub reloads: watch::Sender<()>,
@@ -87,7 +89,17 @@ impl App {
         let runtime = Runtime::new(paths.cache().into(), Arc::new(audit.clone()));
         let services = Services::new(Store::new(&paths.host()), Arc::new(audit.clone()));
         let (mcp, reloads) = (Clients::default(), watch::Sender::new(()));
-        Arc::new(Self { mcp, reloads, runtime, exec: Exec::new(), audit, services, live: Mutex::default() })
+        Arc::new(Self {
+            mcp,
+            reloads,
+            runtime,
+            exec: Exec::new(),
+            audit,
+            services,
+            problems: Default::default(),
+            overrides: Overrides::default(),
+            live: Mutex::default(),
+        })
     }
 
     /// Reads every section, for looking at. To run anything, use [`Self::gateway`].
@@ -108,6 +120,7 @@ impl App {
             settings,
             methods::all(self).into_iter().chain(crate::mcp::methods(self)).collect(),
         );
+        gateway.agents().control_with(AppControls(Arc::downgrade(self)));
         *self.live.lock() = Some((gateway.clone(), wiring));
         Ok(gateway)
     }
@@ -120,7 +133,18 @@ impl App {
     /// Reads the config and the plugins again. If that fails, the gateway goes on as it was.
     pub fn reload(&self) -> Result<()> {
         let Some((gateway, old)) = &mut *self.live.lock() else { return Ok(()) };
-        let config = load_config()?;
+        let result = self.overrides.load_config().and_then(|config| self.rewire(config, gateway, old));
+        self.problems.record(&result);
+        result
+    }
+
+    /// Like [`Self::reload`], but keeps the config that is in force, whatever its file says now.
+    pub fn refresh(&self) -> Result<()> {
+        let Some((gateway, old)) = &mut *self.live.lock() else { return Ok(()) };
+        self.rewire(old.dispatcher.config().clone(), gateway, old)
+    }
+
+    fn rewire(&self, config: Arc<Config>, gateway: &Gateway, old: &mut Arc<Wiring>) -> Result<()> {
         let mut settings = openclaw_gateway::Settings::load(&config)?;
         settings.ensure_token(&config)?;
         let new = self.activate(&config, Some(old))?;
@@ -139,7 +163,8 @@ impl App {
     }
 
     fn activate(&self, config: &Arc<Config>, old: Option<&Wiring>) -> Result<Arc<Wiring>> {
-        let catalog = load_catalog(config)?;
+        let mut catalog = load_catalog(config)?;
+        old.into_iter().for_each(|old| catalog.keep_last_good(&old.catalog));
         catalog.record_pins(config)?;
         let wiring = self.assemble(config, catalog, old)?;
         self.mcp.activate(&wiring.mcp, config, &wiring.egress);
@@ -155,6 +180,7 @@ impl App {
         let (net, modes, skills) =
             (NetSettings::load(config)?, SandboxModes::load(config)?, load_skills(config, &catalog)?);
         let mut tools = [openclaw_files::tools(config)?, self.exec.tools(config)?, skills.tools()].concat();
+        let options = openclaw_agent::Options::load(config)?;
         let mut slots = openclaw_agent::Slots::load(config)?;
         // Keeping the egress keeps its open connections.
         let egress =
@@ -174,6 +200,7 @@ impl App {
         let parts = Parts {
             config: config.clone(),
             settings,
+            options,
             policy,
             tools,
             skill_reader: openclaw_files::skill_reader(),
@@ -207,18 +234,8 @@ impl Wiring {
             openclaw_exec::warnings(config),
         ];
         let mut warnings: Vec<String> = settings.concat().iter().map(ToString::to_string).collect();
-        for entry in self.catalog.entries.iter().filter(|entry| entry.activation.enabled) {
-            warnings.extend(
-                entry.problem().map(|problem| format!("plugin {} ({}) is off: {problem}", entry.id, entry.location)),
-            );
-            let lacks = entry.plugin.iter().flat_map(|plugin| &plugin.warnings);
-            warnings.extend(lacks.map(|warning| format!("plugin {}: {warning}", entry.id)));
-        }
+        warnings.extend(self.catalog.warnings(config));
         warnings.extend(self.mcp.warnings());
-        let blocked = self.catalog.broken_guards(config).into_iter();
-        warnings.extend(
-            blocked.map(|(id, event, problem)| format!("the guard {id} blocks every {event}, because {problem}")),
-        );
         Ok(warnings)
     }
 }

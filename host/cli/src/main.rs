@@ -8,11 +8,13 @@ mod output;
 
 mod app;
 mod commands;
+mod controls;
 mod link;
 mod log;
 mod mcp;
 mod prompt;
 mod question;
+mod watch;
 
 use std::process::ExitCode;
 

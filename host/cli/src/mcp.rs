@@ -9,7 +9,7 @@ use openclaw_agent::{Dispatcher, SessionKey};
 use openclaw_api::{Caller, ToolError, ToolOutput, ToolSpec};
 use openclaw_gateway::{Client, Gateway, Method, RpcError, Scope};
 use openclaw_mcp::{Bundle, Toolset};
-use openclaw_registry::Catalog;
+use openclaw_registry::{BundleServer, Catalog};
 use serde_json::{Value, json};
 use tokio::sync::watch;
 
@@ -18,15 +18,17 @@ use crate::app::{App, Wiring};
 /// How long a client's listing waits for servers that are new. It is told of those that answer later.
 const LISTING_WAIT: Duration = Duration::from_secs(5);
 
-pub fn bundles(_catalog: &Catalog) -> Vec<Bundle> {
-    Vec::<Bundle>::new()
+pub fn bundles(catalog: &Catalog) -> Vec<Bundle> {
+    let bundle =
+        |BundleServer { plugin, name, root, data, entry, network }| Bundle { plugin, name, root, data, entry, network };
+    catalog.bundle_servers().into_iter().map(bundle).collect()
 }
 
-/// Has the app reload whenever a server's tools arrive or change.
+/// Has the app rewire whenever a server's tools arrive or change.
 pub fn follow_lists(app: &Arc<App>) {
     let weak = Arc::downgrade(app);
     app.mcp.on_list_change(move || {
-        if let Some(Err(error)) = weak.upgrade().map(|app| app.reload()) {
+        if let Some(Err(error)) = weak.upgrade().map(|app| app.refresh()) {
             tracing::warn!("an MCP server's tools have changed, but cannot be taken up: {error:#}");
         }
     });

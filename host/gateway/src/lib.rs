@@ -87,6 +87,7 @@ impl Gateway {
     ) -> io::Result<()> {
         self.announce(HookEvent::GatewayStart, json!({"port": listener.local_addr()?.port()}));
         self.supervisor.start(&self.agents.dispatcher());
+        self.agents.resume_all();
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
         let server = axum::serve(listener, http::router(self.clone(), more).into_make_service());
         let server = tokio::spawn(server.with_graceful_shutdown(self.stopping.clone().cancelled_owned()).into_future());

@@ -6,7 +6,7 @@ use std::path::Path;
 
 use openclaw_api::{Manifest, ManifestError};
 use wasm_encoder::{ComponentSectionId, Encode};
-use wasmparser::{Parser, Payload};
+use wasmparser::{Chunk, Parser, Payload};
 
 pub const MAX_BYTES: u64 = 128 << 20;
 const MAX_NESTING: usize = 16;
@@ -66,11 +66,20 @@ pub fn read(path: &Path) -> Result<Vec<u8>, ComponentError> {
 /// A component's manifest, once it is known to fit the component's imports and exports.
 pub fn inspect(wasm: &[u8]) -> Result<Manifest, ComponentError> {
     check_header(wasm)?;
-    let (mut manifests, mut imports, mut exports, mut depth) = (Vec::new(), Vec::new(), Vec::new(), 0);
-    for payload in Parser::new(0).parse_all(wasm) {
-        match payload? {
-            Payload::Version { .. } => depth += 1,
-            Payload::End(_) => depth -= 1,
+    let (mut manifests, mut imports, mut exports) = (Vec::new(), Vec::new(), Vec::new());
+    let (mut parsers, mut rest) = (vec![Parser::new(0)], wasm);
+    while let (depth, Some(parser)) = (parsers.len(), parsers.last_mut()) {
+        let ends_early = || ComponentError::Damaged("it ends early".into());
+        let Chunk::Parsed { consumed, payload } = parser.parse(rest, true)? else { return Err(ends_early()) };
+        rest = &rest[consumed..];
+        match payload {
+            Payload::ModuleSection { parser, .. } | Payload::ComponentSection { parser, .. } => parsers.push(parser),
+            Payload::End(_) => drop(parsers.pop()),
+            // Left unread, so that listing a bundled plugin does not page its code in.
+            Payload::CodeSectionStart { size, .. } => {
+                parser.skip_section();
+                rest = rest.get(size as usize..).ok_or_else(ends_early)?;
+            }
             Payload::CustomSection(section) if section.name() == Manifest::SECTION => manifests.push(section.data()),
             Payload::ComponentImportSection(section) if depth == 1 => {
                 section.into_iter().try_for_each(|import| import.map(|import| imports.push(import.name.name)))?;

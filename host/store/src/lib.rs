@@ -13,7 +13,7 @@ mod tables;
 mod transcript;
 
 pub use crate::audit::{AuditFilter, AuditLog, AuditRow, PluginUsage};
-pub use crate::database::{Database, StoreError};
+pub use crate::database::{Database, StoreError, from_json, to_json};
 pub use crate::posts::Post;
 pub use crate::sessions::{Session, SessionLock, Store};
 pub use crate::transcript::{Begun, Entry, Opening};

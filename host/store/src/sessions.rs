@@ -71,7 +71,21 @@ impl Store {
 
     /// A page of the sessions whose keys begin with `prefix`, latest first, and how many of them there are.
     pub async fn list(&self, prefix: &str, limit: u32, offset: u32) -> Result<(Vec<Session>, u32), StoreError> {
-        let (prefix, from) = (prefix.to_owned(), "FROM sessions WHERE NOT ended AND instr(key, ?) = 1");
+        self.list_since(0, prefix, limit, offset).await
+    }
+
+    /// Like [`Self::list`], of the sessions that were last used at the time `since` or later.
+    pub async fn list_since(
+        &self,
+        since: u64,
+        prefix: &str,
+        limit: u32,
+        offset: u32,
+    ) -> Result<(Vec<Session>, u32), StoreError> {
+        let (prefix, from) = (
+            prefix.to_owned(),
+            format!("FROM sessions WHERE NOT ended AND instr(key, ?) = 1 AND updated_at >= {since}"),
+        );
         let list = move |db: &mut Connection| {
             archive_due(db)?;
             let mut page = db.prepare(&format!("SELECT {COLUMNS} {from} ORDER BY updated_at DESC LIMIT ? OFFSET ?"))?;

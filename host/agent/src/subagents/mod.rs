@@ -63,7 +63,7 @@ impl Agents {
         let is_same = agent == parent.agent;
         let own = dispatcher.caller(&session, is_same.then(|| parent.workspace.clone()));
         let caller = Caller {
-            model: Some(dispatcher.model_for(parent, agent, task.model.as_deref())?),
+            model: Some(dispatcher.subagent_model(parent, agent, task.model.as_deref())?),
             channel: parent.channel.clone(),
             group: parent.group.clone(),
             owner: parent.owner,
@@ -161,7 +161,7 @@ impl Dispatcher {
     }
 
     /// Fails sooner than use another model than the one that was asked for or configured.
-    fn model_for(&self, parent: &Caller, agent: &str, asked: Option<&str>) -> Result<ModelRef, String> {
+    fn subagent_model(&self, parent: &Caller, agent: &str, asked: Option<&str>) -> Result<ModelRef, String> {
         let configured = || self.options().subagents(agent, |it| it.model.as_ref()?.primary());
         let inherited = parent.model.clone().filter(|_| agent == parent.agent);
         match asked.filter(|name| !name.trim().is_empty()).or_else(configured) {

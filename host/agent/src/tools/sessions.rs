@@ -97,9 +97,9 @@ async fn status(agents: &Arc<Agents>, call: &Call, args: Value) -> Answer {
 async fn list(agents: &Arc<Agents>, call: &Call, args: Value) -> Answer {
     let (args, dispatcher) = (parse::<Args>(args)?, agents.dispatcher());
     let reach = Reach::of(agents, dispatcher.options(), &call.caller).await?;
-    let since = args.active_minutes.map_or(0, |minutes| now_ms() as i64 - i64::from(minutes) * 60_000);
-    let (latest, _) = agents.services.store.list("", SESSIONS_SEARCHED, 0).await.map_err(failed)?;
-    let rows = latest.iter().filter(|session| session.updated_at >= since).filter_map(|session| {
+    let since = args.active_minutes.map_or(0, |minutes| now_ms().saturating_sub(u64::from(minutes) * 60_000));
+    let (latest, _) = agents.services.store.list_since(since, "", SESSIONS_SEARCHED, 0).await.map_err(failed)?;
+    let rows = latest.iter().filter_map(|session| {
         let key = SessionKey::resolve(dispatcher.config(), args.agent_id.as_deref(), Some(&session.key)).ok()?;
         reach.check(&key).ok()?;
         let label = reach.descendants.iter().find(|child| child.session_key == session.key).map(|child| &child.label);

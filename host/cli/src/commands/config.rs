@@ -67,15 +67,18 @@ pub fn run(args: Args) -> Result<()> {
     }
 }
 
-fn get(key: &Key, json: bool) -> Result<()> {
-    let config = Config::load(&Env::of_process())?;
+pub fn without_secrets(config: &Config, key: &Key) -> Result<Value> {
     let (folded, mut value) = config.get_as_typed(key).with_context(|| format!("{key} is not set"))?;
     config.redactor().json(&mut value);
     for secret in config.secret_keys(&folded) {
         let written = Key::from(&secret[folded.len()..]).get_mut(&mut value).filter(|value| value.is_string());
         written.into_iter().for_each(|value| *value = Redactor::MARK.into());
     }
-    match value {
+    Ok(value)
+}
+
+fn get(key: &Key, json: bool) -> Result<()> {
+    match without_secrets(&Config::load(&Env::of_process())?, key)? {
         Value::String(text) if !json => output::data(&text),
         other => output::json(&other)?,
     }
@@ -83,7 +86,7 @@ fn get(key: &Key, json: bool) -> Result<()> {
 }
 
 /// `123456` is a number, unless the setting takes only text, as a token does.
-fn set(key: &Key, text: String) -> Result<()> {
+pub fn set(key: &Key, text: String) -> Result<()> {
     let as_text = || edit(key, |_| Change::Set(text.as_str().into()));
     match openclaw_config::parse_json5(&text) {
         Ok(value @ (Value::Number(_) | Value::Bool(_))) => match prepare(key, |_| Change::Set(value)) {

@@ -12,7 +12,7 @@ pub mod gateway;
 mod mcp;
 mod models;
 mod onboard;
-mod plugins;
+pub mod plugins;
 mod sandbox;
 mod sessions;
 mod skills;

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use openclaw_api::{
-    BoundSecret, Call, Capability, Endpoint, EndpointError, ModelRequest, ModelServer, Placement, Provider,
+    BoundSecret, Call, Capability, Code, Endpoint, EndpointError, ModelRequest, ModelServer, Placement, Provider,
     ProviderError, ProviderErrorKind, ProviderEvent, ProviderSpec, StopReason, ToolError,
 };
 use openclaw_net::Scope;
@@ -55,6 +55,10 @@ impl Provider for PluginProvider {
         &self.spec
     }
 
+    fn is_bundled(&self) -> bool {
+        matches!(self.plugin.setup().code, Code::Embedded(_))
+    }
+
     async fn stream(
         &self,
         call: &Call,
@@ -62,7 +66,7 @@ impl Provider for PluginProvider {
         request: &ModelRequest<'_>,
         events: mpsc::Sender<ProviderEvent>,
     ) -> Result<StopReason, ProviderError> {
-        use ProviderErrorKind::{BrokenStream, Plugin, Status, TimedOut, Unreachable};
+        use ProviderErrorKind::{BrokenStream, ContextOverflow, Plugin, Status, TimedOut, Unreachable};
 
         let started = Instant::now();
         let scope = self.scope(server).map_err(|error| ProviderError::new(Unreachable, error.to_string()))?;
@@ -85,6 +89,7 @@ impl Provider for PluginProvider {
                 let retry_after = retry_after_ms.map(|ms| Duration::from_millis(ms.into()));
                 Err(ProviderError { kind: Status(status), message, retry_after })
             }
+            Ok(Err(Failure::ContextOverflow(message))) => Err(ProviderError::new(ContextOverflow, message)),
             Ok(Err(Failure::Unreachable(message))) => Err(ProviderError::new(Unreachable, message)),
             Ok(Err(Failure::BrokenStream(message))) => Err(ProviderError::new(BrokenStream, message)),
             Err(Fault::TimedOut(limit)) => Err(ProviderError::new(TimedOut, format!("it said nothing for {limit:?}"))),

@@ -3,8 +3,9 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use openclaw_config::Config;
-use serde_json::Value;
+use openclaw_config::{Config, ConfigError};
+use openclaw_sources::{InstallPolicy, Source, Subject, Target};
+use serde_json::json;
 use tempfile::TempDir;
 
 use super::records::{Lock, Origin, RECORD_FOLDERS};
@@ -19,8 +20,8 @@ pub struct Destination {
     /// The workspace, or the state folder. It holds `skills` and the lock.
     pub(super) base: PathBuf,
     max_file_bytes: u64,
-    /// Whether the operator wants a program of theirs to vet each install.
-    has_install_policy: bool,
+    /// One that cannot be run stops installs, and nothing else.
+    policy: std::result::Result<InstallPolicy, ConfigError>,
 }
 
 /// A skill that is being put together, out of the loader's sight.
@@ -41,13 +42,16 @@ impl Destination {
             let shown = workspace.join("skills").display().to_string();
             settings.check_symlink_target(&real).or_else(|problem| refuse(format!("{shown} {problem}")))?;
         }
-        let policy = config.get("security.installPolicy").unwrap_or(&Value::Null);
-        let covers_skills = policy["targets"].as_array().is_none_or(|targets| targets.iter().any(|it| it == "skill"));
         Ok(Self {
             base: workspace.unwrap_or(config.paths().state()).into(),
             max_file_bytes: settings.limits.max_skill_file_bytes,
-            has_install_policy: policy["enabled"] == true && covers_skills,
+            policy: InstallPolicy::load(config, Target::Skill),
         })
+    }
+
+    /// Says whether a warning from the install policy is to be passed.
+    pub fn acknowledge_warnings(&mut self, acknowledged: bool) {
+        self.policy.iter_mut().for_each(|policy| policy.acknowledged = acknowledged);
     }
 
     pub fn folder(&self) -> PathBuf {
@@ -121,15 +125,16 @@ impl Destination {
         Ok(())
     }
 
-    /// A restriction that cannot be applied turns off what it restricts.
-    pub(super) fn check_policy(&self) -> Result<()> {
-        if self.has_install_policy {
-            return refuse(
-                "security.installPolicy is on, and this version cannot run it, so no skill is installed; \
-                 turn it off, or review the skill and copy its folder in yourself",
-            );
-        }
-        Ok(())
+    /// Fails before anything is fetched, if the install policy could not judge it.
+    pub(super) fn check_policy(&self) -> Result<&InstallPolicy> {
+        Ok(self.policy.as_ref().map_err(Clone::clone)?)
+    }
+
+    /// Has the install policy judge what was staged, and returns its remarks.
+    pub(super) fn ask_policy(&self, stage: &Stage, name: &str, version: &str, source: &Source) -> Result<Vec<String>> {
+        let (is_update, details) = (exists(&self.skill(name)?), json!({"installId": name}));
+        let subject = Subject { name, version, path: &stage.folder, source, is_update, details };
+        self.check_policy()?.check(&subject).or_else(|refusal| refuse(refusal.to_string()))
     }
 
     pub(super) fn stage(&self) -> Result<Stage> {

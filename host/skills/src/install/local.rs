@@ -35,7 +35,8 @@ impl Destination {
         if !source.is_dir() {
             return refuse(format!("{} is not a folder; give the one that holds {SKILL_FILE}", source.display()));
         }
-        self.copy(&source, &folder_name(&source), slug, force)
+        let from = Source { place: Place::Path(source.clone()), digest: None };
+        self.copy(&source, &from, &folder_name(&source), slug, force)
     }
 
     /// Like [`Self::copy_in`], for the skill at the top of the repository `git:ADDRESS[@REF]`. Also returns warnings.
@@ -51,11 +52,18 @@ impl Destination {
         let Place::Git(Repository { address, .. }) = &source.place else { return refuse("that is no git repository") };
         let fetched = Fetcher::new(config, Downloader::from_config(config)?).fetch(&source, options.progress).await?;
         let name = folder_name(Path::new(address.trim_end_matches(".git")));
-        Ok((self.copy(&fetched.path, &name, slug, options.force)?, fetched.warnings))
+        Ok((self.copy(&fetched.path, &source, &name, slug, options.force)?, fetched.warnings))
     }
 
     /// `source_name` serves where the skill has no name that can be a folder's.
-    fn copy(&self, source: &Path, source_name: &str, slug: Option<&str>, force: bool) -> Result<PathBuf> {
+    fn copy(
+        &self,
+        source: &Path,
+        from: &Source,
+        source_name: &str,
+        slug: Option<&str>,
+        force: bool,
+    ) -> Result<PathBuf> {
         let (contents, stage) = (digest::contents(source, &[".git"])?, self.stage()?);
         for (path, is_folder) in contents {
             let (from, to) = (source.join(&path), stage.folder.join(&path));
@@ -63,6 +71,7 @@ impl Destination {
         }
         let (_, header) = self.inspect(&stage, source_name)?;
         let slug = slug.unwrap_or(if is_folder_name(&header.name) { &header.name } else { source_name });
+        self.ask_policy(&stage, slug, "", from)?;
         self.commit(stage, slug, |lock| {
             lock.skills.shift_remove(slug);
             self.check_vacant(slug, force)

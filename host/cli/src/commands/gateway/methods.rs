@@ -31,6 +31,7 @@ pub fn all(app: &Arc<App>) -> Vec<Method> {
             Ok(describe::running(wiring, params["pluginId"].as_str().context("pluginId is missing")?, "the gateway"))
         }),
         method("plugins.reload", Scope::Admin, |app, _, _| app.reload().map(|()| json!({"ok": true}))),
+        method("reload.status", Scope::Read, |app, wiring, _| Ok(json!({"problems": app.problems.list(wiring)}))),
         method("skills.status", Scope::Read, skills_status),
     ]
 }

@@ -4,7 +4,7 @@ use std::io::ErrorKind;
 use std::net::SocketAddr;
 use std::path::PathBuf;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::{Result, anyhow};
 use openclaw_gateway::{Instance, Settings};
@@ -18,7 +18,7 @@ use crate::app::{App, Wiring, load_config, schema};
 const SETTLE_TIME: Duration = Duration::from_millis(20);
 
 pub fn run(port: Option<u16>) -> Result<()> {
-    let config = load_config()?;
+    let (loaded_at, config) = (SystemTime::now(), load_config()?);
     let (mut instance, mut settings) = (Instance::acquire(config.paths())?, Settings::load(&config)?);
     settings.ensure_token(&config)?;
     let address = SocketAddr::new(settings.address.ip(), port.unwrap_or(settings.address.port()));
@@ -33,7 +33,7 @@ pub fn run(port: Option<u16>) -> Result<()> {
         instance.publish(address)?;
         let until_signal = async {
             tracing::info!("listening on http://{address}");
-            tokio::spawn(after_start(app.clone(), token_file));
+            tokio::spawn(after_start(app.clone(), token_file, loaded_at));
             tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
             tracing::info!("stopping");
         };
@@ -66,8 +66,9 @@ fn allow_more_open_files() {
     }
 }
 
-async fn after_start(app: Arc<App>, token_file: Option<PathBuf>) {
+async fn after_start(app: Arc<App>, token_file: Option<PathBuf>, loaded_at: SystemTime) {
     tokio::time::sleep(SETTLE_TIME).await;
+    crate::watch::start(&app, loaded_at);
     tokio::spawn(crate::mcp::list_new_servers(app.clone()));
     let Some(wiring) = app.wiring() else { return };
     if let Some(file) = token_file {

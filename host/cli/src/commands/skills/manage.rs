@@ -30,6 +30,9 @@ struct Overrides {
     /// Take a release that ClawHub has not finished scanning, or has doubts about
     #[arg(long)]
     force_install: bool,
+    /// Go ahead although security.installPolicy warns
+    #[arg(long)]
+    acknowledge_install_policy_warning: bool,
 }
 
 #[derive(clap::Args)]
@@ -130,7 +133,8 @@ pub fn search(args: SearchArgs) -> Result<()> {
 }
 
 pub fn install(agent: Option<&str>, args: InstallArgs) -> Result<()> {
-    let (config, destination) = args.scope.open(agent)?;
+    let (config, mut destination) = args.scope.open(agent)?;
+    destination.acknowledge_warnings(args.overrides.acknowledge_install_policy_warning);
     let (source, slug, options) = (args.source.as_str(), args.slug.as_deref(), args.overrides.options());
     let (is_git, is_folder) =
         (source.starts_with("git:") || source.starts_with("git+"), source.starts_with(['.', '/', '~']));
@@ -154,7 +158,8 @@ pub fn install(agent: Option<&str>, args: InstallArgs) -> Result<()> {
 
 /// One skill that fails does not stop the others.
 pub fn update(agent: Option<&str>, args: UpdateArgs) -> Result<()> {
-    let (config, destination) = args.scope.open(agent)?;
+    let (config, mut destination) = args.scope.open(agent)?;
+    destination.acknowledge_warnings(args.overrides.acknowledge_install_policy_warning);
     let (hub, skills) =
         (Hub::new(&config)?, args.skill.map_or_else(|| destination.tracked(), |skill| Ok(vec![skill]))?);
     if skills.is_empty() {

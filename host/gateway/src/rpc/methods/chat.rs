@@ -77,6 +77,13 @@ pub struct List {
     limit: Option<u32>,
     #[serde(default)]
     offset: u32,
+    active_minutes: Option<u32>,
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct ForAgent {
+    agent_id: Option<String>,
 }
 
 impl From<TurnError> for RpcError {
@@ -106,8 +113,10 @@ impl Request<'_> {
         let (waits, run) = (params.wait_for_subagents, self.start(params, acknowledge).await?);
         let outcome = run.wait().await.clone()?;
         let mut payloads = Vec::from_iter(payload(&outcome));
-        if waits && run.has_delegated() {
-            for later in self.gateway.agents.settle(&run.session, run.accepted_at).await {
+        // With no gateway running, only a later message can take up what a killed process left.
+        let (agents, is_turn) = (&self.gateway.agents, !outcome.session_id.is_empty());
+        if waits && (run.has_delegated() | (is_turn && agents.resume(Some(&run.session)).await?)) {
+            for later in agents.settle(&run.session, run.accepted_at).await {
                 let failure = |error: &TurnError| Some(json!({"text": error.to_string(), "isError": true}));
                 payloads.extend(later.wait().await.as_ref().map_or_else(failure, payload));
             }
@@ -208,12 +217,25 @@ impl Request<'_> {
         Ok(json!({"ok": true, "key": key.as_str()}))
     }
 
-    pub async fn sessions(&self, List { agent_id, limit, offset }: List) -> Answer {
+    /// The menu of commands for a chat app.
+    pub fn commands(&self, ForAgent { agent_id }: ForAgent) -> Answer {
+        let dispatcher = self.gateway.agents.dispatcher();
+        let caller = dispatcher.caller(&self.session(agent_id.as_deref(), None)?, None);
+        let menu = dispatcher.menu(&caller.map_err(RpcError::unavailable)?);
+        Ok(json!({"commands": menu.entries, "leftOut": menu.left_out}))
+    }
+
+    pub async fn sessions(&self, List { agent_id, limit, offset, active_minutes }: List) -> Answer {
         let (dispatcher, limit) = (self.gateway.agents.dispatcher(), limit.unwrap_or(100));
         let agent = agent_id.map(|id| self.session(Some(&id), None)).transpose()?;
         let prefix = agent.map(|key| format!("agent:{}:", key.agent())).unwrap_or_default();
-        let (page, total) =
-            dispatcher.services().store.list(&prefix, limit, offset).await.map_err(RpcError::unavailable)?;
+        let since = active_minutes.map_or(0, |minutes| now_ms().saturating_sub(u64::from(minutes) * 60_000));
+        let (page, total) = dispatcher
+            .services()
+            .store
+            .list_since(since, &prefix, limit, offset)
+            .await
+            .map_err(RpcError::unavailable)?;
         let rows = page.iter().map(|session| {
             let mut row = json!(session);
             row["kind"] = "direct".into();

@@ -1,19 +1,24 @@
-//! One request to a model, from its streamed events to a whole reply.
+//! One question to a model, from its streamed events to a whole reply. [`recovery`] says what to do when it fails.
+
+mod recovery;
 
 use std::borrow::Cow;
 use std::collections::HashSet;
+use std::time::Duration;
 
 use openclaw_api::{
-    Block, Call, Content, Digest, HookEvent, Message, ModelRequest, ProviderEvent, Reply, StopReason, ToolSpec, now_ms,
+    Block, Call, Content, Digest, HookEvent, Message, ModelRequest, ProviderError, ProviderEvent, Reply, StopReason, ToolSpec, now_ms,
 };
 use serde_json::json;
 use tokio::sync::mpsc;
 
+use self::recovery::{Retries, is_midway};
 use crate::models::Model;
 use crate::{Dispatcher, TurnError};
 
 const EVENTS_IN_FLIGHT: usize = 64;
 
+#[derive(Clone, Copy)]
 pub struct Question<'a> {
     pub system: &'a str,
     pub messages: &'a [Message],
@@ -22,14 +27,64 @@ pub struct Question<'a> {
 
 impl Dispatcher {
     /// Fills `reply` as the answer arrives, so that the caller still has the start of one that fails or is stopped.
+    /// It names the model that answered, which may be a fallback.
     pub(crate) async fn ask_model(
+        &self,
+        call: &Call,
+        model: &Model,
+        question: Question<'_>,
+        reply: &mut Reply,
+        mut on_event: impl FnMut(&ProviderEvent),
+    ) -> Result<(), TurnError> {
+        let stand_ins = self.stand_ins(call, model, &question);
+        let mut models: Vec<&Model> = [model].into_iter().chain(&stand_ins).collect();
+        models.sort_by_key(|model| !is_midway(model, question.messages));
+        let mut first_error = None;
+        for (at, model) in models.iter().enumerate() {
+            let next = models.get(at + 1);
+            let retries = Retries::new(next.is_some());
+            let Err(error) = self.ask_with_retries(call, model, question, reply, &mut on_event, retries).await else {
+                return Ok(());
+            };
+            // An overflow is for the caller to mend, by shortening the conversation.
+            if has_spoken(reply) || (at == 0 && error.is_context_overflow()) {
+                return Err(error);
+            }
+            if !stand_ins.is_empty() {
+                tracing::warn!("{error}{}", next.map(|next| format!("; asking {}", next.name)).unwrap_or_default());
+            }
+            first_error.get_or_insert(error);
+        }
+        Err(first_error.expect("at least one model was asked"))
+    }
+
+    async fn ask_with_retries(
+        &self,
+        call: &Call,
+        model: &Model,
+        question: Question<'_>,
+        reply: &mut Reply,
+        on_event: &mut impl FnMut(&ProviderEvent),
+        mut retries: Retries,
+    ) -> Result<(), TurnError> {
+        loop {
+            let Err(error) = self.ask_once(call, model, question, reply, on_event).await else { return Ok(()) };
+            let wait = retries.next_wait(&error).filter(|_| !has_spoken(reply));
+            let error = TurnError::Provider { model: model.name.clone(), error };
+            let Some(wait) = wait else { return Err(error) };
+            tracing::info!("asking again in {wait:?}, since {error}");
+            tokio::time::sleep(wait).await;
+        }
+    }
+
+    async fn ask_once(
         &self,
         call: &Call,
         model: &Model,
         Question { system, messages, tools }: Question<'_>,
         reply: &mut Reply,
-        mut on_event: impl FnMut(&ProviderEvent),
-    ) -> Result<(), TurnError> {
+        on_event: &mut impl FnMut(&ProviderEvent),
+    ) -> Result<(), ProviderError> {
         let (provider, name) = (&model.name.provider, &model.name.model);
         *reply = Reply { provider: provider.clone(), model: name.clone(), timestamp: now_ms(), ..Reply::default() };
         let messages = if model.sees_images { Cow::Borrowed(messages) } else { without_images(messages) };
@@ -40,11 +95,11 @@ impl Dispatcher {
             model: name,
             system,
             messages: &messages,
-            tools,
+            tools: if compat["supportsTools"] == false { &[] } else { tools },
             max_tokens: *max_tokens,
             context_window: model.context_window,
-            thinking: model.thinking,
-            fast: model.fast,
+            thinking: model.thinking.filter(|_| model.can_think),
+            fast: model.fast && model.fast_for.is_none_or(|limit| age_of_turn(&messages) < limit),
             cache_key: &cache_key,
             compat,
             params,
@@ -63,21 +118,35 @@ impl Dispatcher {
             }
         };
         let (ended, ()) = tokio::join!(model.provider.stream(call, &model.server, &request, events), gather);
-        reply.stop_reason = ended.map_err(|mut error| {
-            error.message = self.clean(error.message);
-            TurnError::Provider { model: model.name.clone(), error }
-        })?;
+        reply.stop_reason = ended.map_err(|error| ProviderError { message: self.clean(error.message), ..error })?;
         give_calls_distinct_ids(reply);
         self.notify(call, HookEvent::LlmOutput, || json!({"provider": provider, "model": name, "message": reply}));
         Ok(())
     }
 }
 
+/// Whether the user may have seen some of it, so that another attempt would repeat or contradict that.
+fn has_spoken(reply: &Reply) -> bool {
+    let is_shown = |block: &Block| match block {
+        Block::Text { text } | Block::Thinking { thinking: text, .. } => !text.is_empty(),
+        Block::ToolCall(_) => false,
+    };
+    reply.content.iter().any(is_shown)
+}
+
+fn age_of_turn(messages: &[Message]) -> Duration {
+    let asked = messages.iter().rev().find_map(|message| match message {
+        Message::User { timestamp, .. } => Some(*timestamp),
+        _ => None,
+    });
+    Duration::from_millis(asked.map_or(0, |asked| now_ms().saturating_sub(asked)))
+}
+
 fn add(reply: &mut Reply, event: ProviderEvent) {
     match (event, reply.content.last_mut()) {
         (ProviderEvent::Text(more), Some(Block::Text { text })) => *text += &more,
         (ProviderEvent::Text(text), _) => reply.content.push(Block::Text { text }),
-        (ProviderEvent::Thinking(more), Some(Block::Thinking { thinking, .. })) => *thinking += &more,
+        (ProviderEvent::Thinking(more), Some(Block::Thinking { thinking, signature: None })) => *thinking += &more,
         (ProviderEvent::Thinking(thinking), _) => reply.content.push(Block::Thinking { thinking, signature: None }),
         (ProviderEvent::ThinkingSignature(new), Some(Block::Thinking { signature: slot @ None, .. })) => {
             *slot = Some(new)

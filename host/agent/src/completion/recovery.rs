@@ -1,0 +1,105 @@
+//! When to ask a failing model again, and which model to ask in its place.
+
+use std::time::Duration;
+
+use openclaw_api::{Call, Caller, Message, ModelRef, ProviderError, ProviderErrorKind};
+use openclaw_policy::tools::{Verdict, canonical_name};
+
+use super::Question;
+use crate::Dispatcher;
+use crate::models::Model;
+
+const MAX_RETRIES: u32 = 2;
+const FIRST_WAIT: Duration = Duration::from_millis(500);
+/// A person would rather hear of a longer wait than sit through it.
+const PATIENCE: Duration = Duration::from_secs(20);
+const PATIENCE_WITH_A_FALLBACK: Duration = Duration::from_secs(2);
+
+/// The retries that one model has left.
+pub struct Retries {
+    made: u32,
+    patience: Duration,
+}
+
+impl Retries {
+    pub fn new(has_fallback: bool) -> Self {
+        Self { made: 0, patience: if has_fallback { PATIENCE_WITH_A_FALLBACK } else { PATIENCE } }
+    }
+
+    /// How long to wait before asking again. `None` to give up.
+    pub fn next_wait(&mut self, error: &ProviderError) -> Option<Duration> {
+        use ProviderErrorKind::{BrokenStream, Status, Unreachable};
+
+        let may_pass = matches!(error.kind, Status(408 | 429 | 500 | 502..) | Unreachable | BrokenStream);
+        if !may_pass || self.made == MAX_RETRIES {
+            return None;
+        }
+        let wait = error.retry_after.unwrap_or(FIRST_WAIT * 2u32.pow(self.made));
+        self.patience = self.patience.checked_sub(wait)?;
+        self.made += 1;
+        Some(wait)
+    }
+}
+
+impl Dispatcher {
+    /// The usable fallbacks of `model`. One that somebody asked for in place of the agent's own has none.
+    pub(super) fn stand_ins(&self, call: &Call, model: &Model, question: &Question) -> Vec<Model> {
+        let agent = &call.caller.agent;
+        let mut names = self.fallbacks(agent);
+        if names.is_empty() || self.model_of(agent).ok().as_ref() != Some(&model.name) {
+            return Vec::new();
+        }
+        names.retain(|name| *name != model.name && (question.tools.is_empty() || self.has_same_rights(call, name)));
+        let Ok(usual) = self.model_for(agent, model.name.clone()) else { return Vec::new() };
+        // What the user chose for this turn carries over, and the first model's own defaults do not.
+        let carry_over = |other: Model| Model {
+            thinking: if model.thinking == usual.thinking { other.thinking } else { model.thinking },
+            fast: if model.fast == usual.fast { other.fast } else { model.fast },
+            ..other
+        };
+        names.into_iter().filter_map(|name| self.model_for(agent, name).ok()).map(carry_over).collect()
+    }
+
+    /// A turn's calls are judged as its first model's, so one that policy trusts less cannot take its place.
+    fn has_same_rights(&self, call: &Call, name: &ModelRef) -> bool {
+        let other = Caller { model: Some(name.clone()), ..(*call.caller).clone() };
+        let (rules, policy) = (self.rules(&other.workspace), self.policy());
+        let is_limited = |tool: &&str| {
+            let verdict = |caller| policy.decide(caller, &rules, &canonical_name(tool)).verdict();
+            let (first, other) = (verdict(&call.caller), verdict(&other));
+            first != Verdict::Deny && other != Verdict::Allow && other != first
+        };
+        let lost = self.parts.tools.iter().map(|tool| tool.spec().name.as_str()).find(is_limited);
+        lost.inspect(|tool| tracing::debug!("{name} is no fallback, since policy limits its use of {tool}")).is_none()
+    }
+}
+
+/// Whether `model` made the calls whose results end the conversation. It is then the one to go on from them.
+pub fn is_midway(model: &Model, messages: &[Message]) -> bool {
+    let latest = messages.iter().rfind(|message| !matches!(message, Message::ToolResult { .. }));
+    matches!(latest, Some(Message::Assistant(reply)) if reply.provider == model.name.provider && reply.model == model.name.model)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn waits(kind: ProviderErrorKind, retry_after: Option<u64>, has_fallback: bool) -> Vec<u128> {
+        let error = ProviderError { retry_after: retry_after.map(Duration::from_secs), ..ProviderError::new(kind, "") };
+        let mut retries = Retries::new(has_fallback);
+        std::iter::from_fn(|| retries.next_wait(&error)).map(|wait| wait.as_millis()).collect()
+    }
+
+    #[test]
+    fn retries_are_bounded_in_number_and_in_time() {
+        use ProviderErrorKind::{ContextOverflow, Status, TimedOut};
+
+        assert_eq!(waits(Status(503), None, false), [500, 1000]);
+        assert_eq!(waits(Status(429), Some(15), false), [15_000]);
+        assert!(waits(Status(429), Some(15), true).is_empty());
+        assert!(waits(Status(429), Some(21), false).is_empty());
+        for lasting in [Status(400), Status(401), Status(501), ContextOverflow, TimedOut] {
+            assert!(waits(lasting, None, false).is_empty());
+        }
+    }
+}

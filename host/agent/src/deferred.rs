@@ -1,0 +1,41 @@
+//! Work that somebody sets now and that runs later, with no more rights than they had.
+
+use std::sync::Arc;
+
+use openclaw_api::Caller;
+use openclaw_store::Post;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::rights::Rights;
+use crate::{Agents, Run, SessionKey, TurnError};
+
+/// Who set some work. Policy is asked afresh when it runs, about them as well, so a later restriction holds too.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct SavedRights(Rights);
+
+impl Agents {
+    pub fn save_rights(&self, caller: &Caller) -> Result<SavedRights, String> {
+        let maker = Rights::from(&*self.as_parent(caller)?);
+        // Left empty, these follow the agent's config.
+        let is_usual = self.dispatcher().config().workspace(&caller.agent).is_ok_and(|usual| usual == caller.workspace);
+        let workspace = if is_usual { Default::default() } else { caller.workspace.clone() };
+        Ok(SavedRights(Rights { model: None, workspace, parent: Some(Box::new(maker.clone())), ..maker }))
+    }
+
+    /// Like [`Self::post`], within `rights`. Returns the turn that answers it, which has nothing to say if the post was
+    /// answered before.
+    pub async fn post_under(
+        self: &Arc<Self>,
+        rights: &SavedRights,
+        model: Option<&str>,
+        session: &SessionKey,
+        id: &str,
+        text: &str,
+    ) -> Result<Arc<Run>, TurnError> {
+        let terms = json!(Rights { model: model.map(String::from), ..rights.0.clone() }).to_string();
+        let post = Post { key: session.to_string(), id: id.into(), terms };
+        self.services.store.post(post.clone(), text.into()).await?;
+        self.deliver(post).ok_or(TurnError::Aborted)
+    }
+}

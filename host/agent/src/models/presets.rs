@@ -1,0 +1,83 @@
+//! Providers that need only a key, and how far a plugin is trusted to say where that key goes.
+//!
+//! A preset from a plugin that the user installed sends its own variable to its own origin, as was granted, and does
+//! nothing more. It never applies to a provider whose server or key is in the config, nor takes another's key.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+
+use openclaw_api::{ModelRef, Preset, Provider};
+
+use crate::Dispatcher;
+
+type Offer<'a> = (&'a Arc<dyn Provider>, &'a Preset);
+
+impl Dispatcher {
+    /// The presets that apply, the preferred first.
+    pub fn presets(&self) -> Vec<&Preset> {
+        self.offers().into_iter().map(|(_, preset)| preset).collect()
+    }
+
+    /// The first plugin to offer a provider owns it. Of its presets for that provider, one with a key wins.
+    pub(super) fn preset(&self, provider: &str) -> Option<Offer<'_>> {
+        let mut offers = self.all_offers().filter(|offer| offer.1.id == provider && self.applies(*offer));
+        let first = offers.next()?;
+        let mut own = [first].into_iter().chain(offers.filter(|offer| Arc::ptr_eq(offer.0, first.0)));
+        Some(own.find(|(_, preset)| self.key_in_env(preset).is_some()).unwrap_or(first))
+    }
+
+    /// The default model of each preset that has a key, the preferred first.
+    pub(super) fn keyed_models(&self) -> impl Iterator<Item = ModelRef> {
+        let is_configured = |preset: &Preset| preset.env.is_some() && self.parts.settings.provider(&preset.id).is_some();
+        // Sorted only if it is reached, since every tool call asks for its agent's model.
+        let presets = std::iter::once_with(|| self.presets()).flatten();
+        let keyed = presets.filter(move |preset| self.key_in_env(preset).is_some() || is_configured(preset));
+        keyed.map(|preset| ModelRef { provider: preset.id.clone(), model: preset.default_model.clone() })
+    }
+
+    pub(super) fn ways_to_a_model(&self) -> String {
+        let variables: Vec<&str> = self.presets().into_iter().filter_map(|preset| preset.env.as_deref()).collect();
+        let dotenv = self.config().paths().state().join(".env");
+        let hosted = match variables.as_slice() {
+            [] => "No provider plugin is on; see `openclaw plugins list`.".into(),
+            names => format!(
+                "Or put one of these keys in the environment, or in {}:\n  {}",
+                dotenv.display(),
+                names.join(", ")
+            ),
+        };
+        format!(
+            "Run `openclaw onboard`.\n{hosted}\nOr use a local model server:\n  \
+             openclaw onboard --base-url http://127.0.0.1:8080/v1"
+        )
+    }
+
+    fn offers(&self) -> Vec<Offer<'_>> {
+        let mut offers: Vec<Offer> = self.all_offers().filter(|offer| self.applies(*offer)).collect();
+        offers.sort_by_key(|(provider, preset)| Reverse((provider.is_bundled(), preset.priority)));
+        offers
+    }
+
+    /// Those of the most trusted plugins come first.
+    fn all_offers(&self) -> impl Iterator<Item = Offer<'_>> {
+        self.parts.providers.iter().flat_map(|provider| provider.spec().presets.iter().map(move |it| (provider, it)))
+    }
+
+    fn applies(&self, (provider, preset): Offer) -> bool {
+        if provider.is_bundled() {
+            return true;
+        }
+        let entry = self.parts.settings.provider(&preset.id).map(|(_, entry)| entry);
+        let is_configured = entry.is_some_and(|it| it.base_url.is_some() || it.api_key.is_some() || !it.headers.is_empty());
+        let mut earlier = self.all_offers().take_while(|(other, _)| !Arc::ptr_eq(other, provider));
+        let key = self.key_in_env(preset);
+        let clashes = |other: &Preset| other.id == preset.id || (key.is_some() && self.key_in_env(other) == key);
+        !is_configured
+            && !earlier.any(|(_, other)| clashes(other))
+            && !key.is_some_and(|key| self.configured_secrets().any(|secret| secret.expose().contains(key)))
+    }
+
+    fn key_in_env(&self, preset: &Preset) -> Option<&str> {
+        self.config().env().get(preset.env.as_ref()?).map(str::trim)
+    }
+}

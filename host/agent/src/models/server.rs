@@ -1,0 +1,71 @@
+//! Where a provider's requests go, and with which secrets.
+
+use std::time::Duration;
+
+use openclaw_api::{ModelRef, ModelServer, Preset, Secret};
+use openclaw_config::{ConfigError, Key};
+use url::Url;
+
+use crate::settings::ProviderEntry;
+use crate::{Dispatcher, TurnError};
+
+const USUAL_IDLE_SECONDS: u32 = 300;
+
+impl Dispatcher {
+    pub(super) fn server(&self, name: &ModelRef, preset: Option<&Preset>) -> Result<ModelServer, TurnError> {
+        let (config, no_entry) = (self.config(), ProviderEntry::default());
+        let (written_name, entry) = self.parts.settings.provider(&name.provider).unwrap_or((&name.provider, &no_entry));
+        let key = provider_key(written_name);
+        let Some(base_url) = self.base_url(&key, entry)?.or_else(|| Some(preset?.base_url.clone())) else {
+            let ways = self.ways_to_a_model();
+            return Err(TurnError::NoModel(format!("nothing serves {name}, since {key}.baseUrl is not set. {ways}")));
+        };
+
+        let variable = preset.and_then(|preset| preset.env.as_deref());
+        let written = if entry.api_key.is_some() { config.secret(key.clone().join("apiKey"))? } else { None };
+        let api_key = written.or_else(|| config.env_secret(variable?));
+        if let Some(variable) = variable.filter(|_| api_key.is_none() && entry.base_url.is_none()) {
+            return Err(TurnError::NoModel(format!(
+                "{name} needs a key: set {variable} in the environment, or {key}.apiKey, or run `openclaw onboard`"
+            )));
+        }
+        let header = |name: &String| {
+            Ok(config.secret(key.clone().join("headers").join(name))?.map(|value| (name.clone(), value)))
+        };
+        let headers = entry.headers.keys().filter_map(|name| header(name).transpose());
+        Ok(ModelServer {
+            base_url,
+            key: api_key,
+            headers: headers.collect::<Result<_, ConfigError>>()?,
+            // A preset that needs no key was granted its private address.
+            configured: entry.base_url.is_some() || variable.is_none(),
+            idle_timeout: Duration::from_secs(entry.timeout_seconds.map_or(USUAL_IDLE_SECONDS, u32::from).into()),
+        })
+    }
+
+    fn base_url(&self, provider: &Key, entry: &ProviderEntry) -> Result<Option<Url>, ConfigError> {
+        let (config, key) = (self.config(), provider.clone().join("baseUrl"));
+        config.require_variables(&key)?;
+        let Some(written) = &entry.base_url else { return Ok(None) };
+        let url = written.trim().parse().ok().filter(|url: &Url| url.scheme().starts_with("http"));
+        url.map(Some).ok_or_else(|| config.error(key, "must be a URL such as http://127.0.0.1:8080/v1"))
+    }
+
+    /// Reads every model key once, so that the redactor knows it before any request is made.
+    pub(crate) fn read_model_keys(&self) {
+        self.configured_secrets().for_each(drop);
+    }
+
+    /// Each key and header in `models.providers`.
+    pub(super) fn configured_secrets(&self) -> impl Iterator<Item = Secret> {
+        let keys = self.parts.settings.providers.iter().flat_map(|(name, entry)| {
+            let headers = entry.headers.keys().map(|header| provider_key(name).join("headers").join(header));
+            headers.chain([provider_key(name).join("apiKey")])
+        });
+        keys.filter_map(|key| self.config().secret(key).ok().flatten())
+    }
+}
+
+fn provider_key(name: &str) -> Key {
+    Key::from("models.providers").join(name)
+}
