@@ -3,7 +3,7 @@
 //! [`Automation`] lasts as long as the process. While the gateway serves, it runs the [`Job`]s that are due and each
 //! agent's heartbeat. A job is a durable post to a session, under the rights of whoever made it. It also gives the
 //! tools `cron`, `heartbeat_respond`, `gateway`, `secrets` and `ask_user`, which change the running host through
-//! [`Control`].
+//! [`Reconfigure`].
 
 mod cron;
 mod dotenv;
@@ -28,7 +28,7 @@ pub use crate::settings::describe;
 pub use crate::time::parse_duration;
 
 /// What only the program that wired everything together can do. Both calls block.
-pub trait Control: Send + Sync {
+pub trait Reconfigure: Send + Sync {
     /// Saves a change to the config, unless that would make it unusable.
     fn edit(&self, key: &Key, change: Change) -> Result<(), String>;
 
@@ -39,7 +39,7 @@ pub trait Control: Send + Sync {
 pub struct Automation {
     cron: Cron,
     heartbeats: Heartbeats,
-    attached: OnceLock<(Weak<Agents>, Arc<dyn Control>)>,
+    attached: OnceLock<(Weak<Agents>, Arc<dyn Reconfigure>)>,
     /// Set once the gateway serves, and cancelled when it stops.
     serving: OnceLock<CancellationToken>,
 }
@@ -79,7 +79,7 @@ impl Automation {
     }
 
     /// Says, once, what to work on. No tool can run before this.
-    pub fn attach(&self, agents: &Arc<Agents>, control: Arc<dyn Control>) {
+    pub fn attach(&self, agents: &Arc<Agents>, control: Arc<dyn Reconfigure>) {
         self.attached.get_or_init(|| (Arc::downgrade(agents), control));
     }
 
@@ -108,7 +108,7 @@ impl Automation {
 
     async fn control<T: Send + 'static>(
         &self,
-        work: impl FnOnce(&dyn Control) -> Result<T, String> + Send + 'static,
+        work: impl FnOnce(&dyn Reconfigure) -> Result<T, String> + Send + 'static,
     ) -> Result<T, ToolError> {
         let (_, control) =
             self.attached.get().cloned().ok_or(ToolError::Failed("the agents are not running".into()))?;

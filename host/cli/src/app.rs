@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use openclaw_agent::{Agents, Dispatcher, Parts, Services};
 use openclaw_api::{Digest, Extension, Hook, HookSpec, PluginSetup};
+use openclaw_automation::Automation;
 use openclaw_config::{Config, ConfigError, Schema};
 use openclaw_exec::{Exec, SandboxModes};
 use openclaw_gateway::Gateway;
@@ -30,6 +31,7 @@ pub fn schema() -> Schema {
     let sections = [
         openclaw_agent::describe,
         openclaw_agent::Slots::describe,
+        openclaw_automation::describe,
         openclaw_exec::describe,
         openclaw_files::describe,
         openclaw_gateway::describe,
@@ -61,6 +63,7 @@ pub fn load_skills(config: &Arc<Config>, catalog: &Catalog) -> Result<Arc<Librar
 pub struct App {
     pub runtime: Runtime,
     pub exec: Arc<Exec>,
+    pub automation: Arc<Automation>,
     pub audit: AuditLog,
     pub overrides: Overrides,
     pub problems: crate::watch::Problems,
@@ -94,6 +97,7 @@ impl App {
             reloads,
             runtime,
             exec: Exec::new(),
+            automation: Automation::new(paths),
             audit,
             services,
             problems: Default::default(),
@@ -118,9 +122,14 @@ impl App {
         let gateway = Gateway::new(
             Agents::new(wiring.dispatcher.clone()),
             settings,
-            methods::all(self).into_iter().chain(crate::mcp::methods(self)).collect(),
+            methods::all(self)
+                .into_iter()
+                .chain(crate::mcp::methods(self))
+                .chain(crate::automation::methods(self))
+                .collect(),
         );
         gateway.agents().control_with(AppControls(Arc::downgrade(self)));
+        self.automation.attach(gateway.agents(), Arc::new(AppControls(Arc::downgrade(self))));
         *self.live.lock() = Some((gateway.clone(), wiring));
         Ok(gateway)
     }
@@ -152,6 +161,7 @@ impl App {
         let changed = new.plugins.iter().map(Plugin::setup).filter(is_new).map(|setup| setup.manifest.id.clone());
         gateway.reload(new.dispatcher.clone(), settings, &changed.collect::<Vec<_>>());
         *old = new;
+        self.automation.reloaded();
         self.reloads.send_replace(());
         Ok(())
     }
@@ -181,6 +191,7 @@ impl App {
             (NetSettings::load(config)?, SandboxModes::load(config)?, load_skills(config, &catalog)?);
         let mut tools = [openclaw_files::tools(config)?, self.exec.tools(config)?, skills.tools()].concat();
         let options = openclaw_agent::Options::load(config)?;
+        tools.extend(self.automation.tools(config)?);
         let mut slots = openclaw_agent::Slots::load(config)?;
         // Keeping the egress keeps its open connections.
         let egress =

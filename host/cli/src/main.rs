@@ -7,6 +7,7 @@
 mod output;
 
 mod app;
+mod automation;
 mod commands;
 mod controls;
 mod link;

@@ -224,9 +224,12 @@ fn awaits_reply(Begun { messages, .. }: &Begun) -> bool {
 impl Dispatcher {
     /// The caller's model, thinking as hard and running as fast as its session asks.
     pub(crate) fn model_as_set(&self, caller: &Caller, preferences: &Preferences) -> Result<Model, TurnError> {
-        let mut model = self.model(caller.model.clone().map_or_else(|| self.model_of(&caller.agent), Ok)?)?;
+        let name = caller.model.clone().map_or_else(|| self.model_of(&caller.agent), Ok)?;
+        let mut model = self.model_for(&caller.agent, name)?;
         model.thinking = preferences.thinking.or(model.thinking);
-        model.fast = preferences.fast.unwrap_or(model.fast);
+        if let Some(fast) = preferences.fast {
+            (model.fast, model.fast_for) = (fast, None);
+        }
         Ok(model)
     }
 }

@@ -105,7 +105,7 @@ pub fn edit(key: &Key, change: impl FnOnce(&Config) -> Change) -> Result<()> {
 }
 
 /// The edit, with the config as it was before.
-fn prepare(key: &Key, change: impl FnOnce(&Config) -> Change) -> Result<(Edit, Arc<Config>)> {
+pub fn prepare(key: &Key, change: impl FnOnce(&Config) -> Change) -> Result<(Edit, Arc<Config>)> {
     let env = Env::of_process();
     let edit = Edit::prepare(&env, &schema(), key, change)?;
     let before = Arc::new(Config::load(&env)?);

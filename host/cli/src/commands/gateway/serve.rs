@@ -33,6 +33,7 @@ pub fn run(port: Option<u16>) -> Result<()> {
         instance.publish(address)?;
         let until_signal = async {
             tracing::info!("listening on http://{address}");
+            tokio::spawn(app.automation.clone().serve(gateway.stopping()));
             tokio::spawn(after_start(app.clone(), token_file, loaded_at));
             tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
             tracing::info!("stopping");

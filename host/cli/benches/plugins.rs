@@ -1,0 +1,87 @@
+//! Times `plugins list` and the gateway's start with 500 plugins installed, and weighs a plugin that is never called:
+//! `cargo bench -p openclaw --bench plugins`.
+
+use std::fs;
+use std::io::{BufRead, BufReader};
+use std::path::Path;
+use std::process::{Command, Stdio};
+use std::time::{Duration, Instant};
+
+use anyhow::{Context, Result, ensure};
+use openclaw_config::{Env, Paths};
+use openclaw_policy::plugins::Proposal;
+use openclaw_registry::{Installed, Package, component};
+use serde_json::{Value, json};
+
+const COUNT: usize = 500;
+const RUNS: usize = 11;
+
+fn main() -> Result<()> {
+    let (bare, full) = (tempfile::tempdir()?, tempfile::tempdir()?);
+    let echo = bare.path().join("echo.wasm");
+    let mut build = Command::new(env!("CARGO_BIN_EXE_openclaw"));
+    build.args(["plugins", "build", concat!(env!("CARGO_MANIFEST_DIR"), "/../../plugins/echo"), "-o"]).arg(&echo);
+    ensure!(build.env("CARGO_TARGET_DIR", env!("OPENCLAW_PLUGIN_TARGET_DIR")).status()?.success(), "echo is not built");
+    install_copies(full.path(), &fs::read(echo)?)?;
+    // A file is indexed only once it has been left alone for a moment.
+    std::thread::sleep(Duration::from_secs(4));
+    println!("{COUNT} plugins, with no index yet: list {:.1?}", list(full.path())?);
+
+    let mut memory = Vec::new();
+    for (count, home) in [(0, bare.path()), (COUNT, full.path())] {
+        let (listing, (start, kib)) = (median(|| list(home))?, median(|| start(home))?);
+        println!("{count} plugins: list {listing:.1?}, start {start:.1?}, {kib} KiB of private memory");
+        memory.push(kib);
+    }
+    println!("a plugin that is never called: {:.1} KiB", (memory[1] - memory[0]) as f64 / COUNT as f64);
+    Ok(())
+}
+
+/// Each has an id, a tool and an origin of its own.
+fn install_copies(home: &Path, echo: &[u8]) -> Result<()> {
+    let (paths, file) = (Paths::new(&Env::from_iter([("HOME", home.to_string_lossy())])), home.join("copy.wasm"));
+    let mut manifest: Value = serde_json::to_value(component::inspect(echo)?)?;
+    for n in 0..COUNT {
+        (manifest["id"], manifest["tools"][0]["name"]) = (json!(format!("p{n}")), json!(format!("tool_{n}")));
+        manifest["capabilities"] = json!({"net": [format!("https://api{n}.example.com")]});
+        fs::write(&file, component::with_manifest(echo, manifest.to_string().as_bytes())?)?;
+        let package = Package::read(&file).map_err(anyhow::Error::msg)?;
+        let (source, requested) = (format!("npm:p{n}"), package.candidate.requests());
+        let installed = Installed { resolved: format!("{source}@1.0.0"), source, version: "1.0.0".into(), requested };
+        package.install(&paths, Proposal::new(&package.candidate, None).pin, installed, None)?;
+    }
+    Ok(())
+}
+
+fn openclaw(home: &Path, args: &[&str]) -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_openclaw"));
+    command.args(args).env_clear().env("HOME", home).stdout(Stdio::null());
+    command
+}
+
+fn list(home: &Path) -> Result<Duration> {
+    let began = Instant::now();
+    ensure!(openclaw(home, &["plugins", "list", "--json"]).status()?.success(), "plugins list failed");
+    Ok(began.elapsed())
+}
+
+/// The time until it listens, and its memory once it has settled.
+fn start(home: &Path) -> Result<(Duration, i64)> {
+    let began = Instant::now();
+    let mut gateway = openclaw(home, &["gateway", "run", "--port", "0"]).stderr(Stdio::piped()).spawn()?;
+    let mut log = BufReader::new(gateway.stderr.take().context("it has no log")?).lines();
+    ensure!(log.any(|line| line.is_ok_and(|line| line.contains("listening on"))), "the gateway did not start");
+    let ready = began.elapsed();
+    std::thread::sleep(Duration::from_millis(300));
+    let status = fs::read_to_string(format!("/proc/{}/status", gateway.id()));
+    gateway.kill().and_then(|()| gateway.wait())?;
+    let status = status?;
+    let kib = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next()?.parse().ok());
+    Ok((ready, kib.context("the kernel does not report RssAnon")?))
+}
+
+fn median<T: Ord>(mut measure: impl FnMut() -> Result<T>) -> Result<T> {
+    let mut results = (0..RUNS).map(|_| measure()).collect::<Result<Vec<T>>>()?;
+    results.sort();
+    Ok(results.swap_remove(RUNS / 2))
+}

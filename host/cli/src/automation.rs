@@ -1,0 +1,47 @@
+//! Joins automation to the running host: the way it changes the config, and the `cron.*` methods.
+
+use std::sync::{Arc, Weak};
+
+use anyhow::{Context, Result};
+use openclaw_agent::SessionKey;
+use openclaw_automation::Reconfigure;
+use openclaw_config::{Change, Key};
+use openclaw_gateway::{Method, RpcError, Scope};
+use serde_json::Value;
+
+use crate::app::App;
+use crate::commands::config;
+use crate::controls::AppControls;
+
+impl Reconfigure for AppControls {
+    fn edit(&self, key: &Key, change: Change) -> Result<(), String> {
+        let save = || anyhow::Ok(config::prepare(key, |_| change)?.0.save()?);
+        save().map(drop).map_err(|error| format!("{error:#}"))
+    }
+
+    fn reload(&self) -> Result<(), String> {
+        self.0.upgrade().map_or(Ok(()), |app| app.reload()).map_err(|error| format!("{error:#}"))
+    }
+}
+
+pub fn methods(app: &Arc<App>) -> impl Iterator<Item = Method> {
+    let reading = ["cron.status", "cron.list", "cron.runs"].map(|name| (name, Scope::Read));
+    let changing = ["cron.add", "cron.update", "cron.remove", "cron.run"].map(|name| (name, Scope::Admin));
+    reading.into_iter().chain(changing).map(|(name, scope)| {
+        let app = Arc::downgrade(app);
+        Method::new(name, scope, move |params| {
+            let answer = manage_jobs(app.clone(), name, params);
+            async { answer.await.map_err(|error| RpcError::invalid(format!("{error:#}"))) }
+        })
+    })
+}
+
+/// A job that the operator adds is set in the main session of `agentId`.
+async fn manage_jobs(app: Weak<App>, method: &str, mut params: Value) -> Result<Value> {
+    let (wiring, app) = app.upgrade().and_then(|app| Some((app.wiring()?, app))).context("the gateway is stopping")?;
+    let action = method.trim_start_matches("cron.");
+    params.as_object_mut().context("params must be an object")?.insert("action".into(), action.into());
+    let session = SessionKey::resolve(wiring.dispatcher.config(), params["agentId"].as_str(), None);
+    let caller = wiring.dispatcher.caller(&session.map_err(anyhow::Error::msg)?, None)?;
+    Ok(app.automation.manage_jobs(&caller, serde_json::from_value(params)?).await?)
+}
