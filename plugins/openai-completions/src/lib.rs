@@ -1,31 +1,26 @@
 //! The provider for OpenAI's Chat Completions API, and for the many servers that copy it.
 //!
-//! [`request`] turns a conversation into the API's body, and [`reply`] turns its stream back into events.
+//! [`request`] turns a conversation into the API's body, with its [`options`], and [`reply`] turns its stream back into events.
 
+mod options;
 mod reply;
 mod request;
 
 use openclaw_sdk::http;
-use openclaw_sdk::provider::{Event, Failure, Request, StopReason, rejection};
+use openclaw_sdk::provider::{self, Event, Failure, Request, StopReason, broken};
 
 use crate::reply::Reply;
 
 fn complete(request: &Request, emit: &mut dyn FnMut(Event)) -> Result<StopReason, Failure> {
-    let url = format!("{}/chat/completions", request.base_url.trim_end_matches('/'));
-    let response = http::post(url).json(&request::body(request)).and_then(http::Request::send);
-    let response = response.map_err(|error| Failure::Unreachable(error.to_string()))?;
-    if !response.is_success() {
-        return Err(rejection(response));
-    }
-
+    let response = provider::send(http::post(request.url("chat/completions")), &request::body(request))?;
     let mut reply = Reply::new(emit);
     // Some servers ignore `stream`, and send the whole reply as one object.
     if response.header("content-type").is_some_and(|kind| kind.starts_with("application/json")) {
-        reply.read(&response.text().map_err(|error| Failure::BrokenStream(error.to_string()))?)?;
+        reply.read(&response.text().map_err(broken)?)?;
         return reply.finish(true);
     }
     for event in response.events() {
-        match event.map_err(|error| Failure::BrokenStream(error.to_string()))?.data.trim() {
+        match event.map_err(broken)?.data.trim() {
             "[DONE]" => return reply.finish(true),
             "" => {}
             chunk => reply.read(chunk)?,

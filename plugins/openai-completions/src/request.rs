@@ -2,12 +2,12 @@
 
 use std::borrow::Cow;
 
-use openclaw_sdk::provider::{Message, Part, PartKind, Request, Role};
+use openclaw_sdk::provider::{Caching, Message, Options, Part, PartKind, Request, Role};
 use openclaw_sdk::serde_json::value::RawValue;
-use openclaw_sdk::serde_json::{self, Map};
-use openclaw_sdk::{Value, json};
+use openclaw_sdk::{Value, json, serde_json};
 use serde::Serialize;
 
+use crate::options::options;
 use crate::reply::REASONING_CONTENT;
 
 #[derive(Serialize)]
@@ -17,7 +17,7 @@ pub struct Body<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tools: Vec<Function<'a, Definition<'a>>>,
     #[serde(flatten)]
-    options: Map<String, Value>,
+    options: Options,
 }
 
 #[derive(Serialize)]
@@ -25,7 +25,9 @@ struct Turn<'a> {
     role: &'static str,
     content: Content<'a>,
     #[serde(skip_serializing_if = "Option::is_none")]
-    reasoning_content: Option<&'a str>,
+    reasoning_content: Option<Cow<'a, str>>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    reasoning_details: Option<&'a RawValue>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
     tool_calls: Vec<Function<'a, Call<'a>>>,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -72,31 +74,13 @@ pub fn body(request: &Request) -> Body<'_> {
     Body { model: &request.model, messages: turns(request), tools: tools.collect(), options: options(request) }
 }
 
-fn options(request: &Request) -> Map<String, Value> {
-    let mut options = Map::from_iter([("stream".into(), true.into())]);
-    if request.compat["supportsUsageInStreaming"] != false {
-        options.insert("stream_options".into(), json!({"include_usage": true}));
-    }
-    if let Some(limit) = request.max_tokens {
-        // OpenAI's reasoning models refuse the old name, and many other servers know only that one.
-        let is_openai = request.base_url.starts_with("https://api.openai.com/");
-        let usual = if is_openai { "max_completion_tokens" } else { "max_tokens" };
-        options.insert(request.compat["maxTokensField"].as_str().unwrap_or(usual).into(), limit.into());
-    }
-    for (ours, theirs) in [("temperature", "temperature"), ("topP", "top_p"), ("seed", "seed"), ("stop", "stop")] {
-        options.extend(request.params.get(ours).map(|value| (theirs.into(), value.clone())));
-    }
-    options.extend(request.params["extra_body"].as_object().cloned().unwrap_or_default());
-    options
-}
-
 fn turns(request: &Request) -> Vec<Turn<'_>> {
     let mut turns = Vec::with_capacity(request.messages.len() + 1);
     if !request.system.is_empty() {
         turns.push(Turn::new("system", Content::Text(request.system.as_str().into())));
     }
     for run in request.messages.chunk_by(|a, b| a.role == Role::ToolResult && b.role == Role::ToolResult) {
-        turns.extend(run.iter().filter_map(|message| turn(message, request)));
+        turns.extend(run.iter().map(|message| turn(message, request)));
         // A tool's message can hold only text, so its images follow the last of the results.
         let results = run.iter().filter(|message| message.role == Role::ToolResult);
         let images: Vec<Value> = results.flat_map(|result| result.parts(PartKind::Image)).filter_map(part).collect();
@@ -105,62 +89,75 @@ fn turns(request: &Request) -> Vec<Turn<'_>> {
             turns.push(Turn::new("user", Content::Parts([vec![label], images].concat())));
         }
     }
+    mark_for_caching(request, &mut turns);
     turns
 }
 
-fn turn<'a>(message: &'a Message, request: &Request) -> Option<Turn<'a>> {
-    Some(match message.role {
-        Role::User if message.parts(PartKind::Image).next().is_some() => {
+/// Anthropic's models cache only up to a mark, which routers pass on.
+fn mark_for_caching(request: &Request, turns: &mut [Turn]) {
+    let routed = request.compat["thinkingFormat"] == "openrouter" && request.model.starts_with("anthropic/");
+    let mark = match request.caching() {
+        _ if !routed && request.compat["cacheControlFormat"] != "anthropic" => return,
+        Caching::None => return,
+        Caching::Short => json!({"type": "ephemeral"}),
+        Caching::Long => json!({"type": "ephemeral", "ttl": "1h"}),
+    };
+    let [first, .., last] = turns else { return };
+    for turn in [first, last] {
+        if let Content::Text(text) = &turn.content {
+            turn.content = Content::Parts(vec![json!({"type": "text", "text": text, "cache_control": mark})]);
+        }
+    }
+}
+
+fn turn<'a>(message: &'a Message, request: &Request) -> Turn<'a> {
+    let text = Content::Text(message.joined(PartKind::Text));
+    match message.role {
+        Role::User if message.has(PartKind::Image) => {
             Turn::new("user", Content::Parts(message.content.iter().filter_map(part).collect()))
         }
-        Role::User => Turn::new("user", Content::Text(text(message))),
-        Role::ToolResult => {
-            Turn { tool_call_id: Some(&message.tool_call_id), ..Turn::new("tool", Content::Text(text(message))) }
-        }
-        Role::Assistant => return assistant(message, request),
-    })
+        Role::User => Turn::new("user", text),
+        Role::ToolResult => Turn { tool_call_id: Some(&message.tool_call_id), ..Turn::new("tool", text) },
+        Role::Assistant if message.has(PartKind::Text) => assistant(message, text, request),
+        Role::Assistant => assistant(message, Content::Null, request),
+    }
 }
 
-fn assistant<'a>(message: &'a Message, request: &Request) -> Option<Turn<'a>> {
-    let same_model = message.provider == request.provider && message.model == request.model;
-    let signature = |part: &'a Part| part.signature.as_deref().filter(|_| same_model);
+fn assistant<'a>(message: &'a Message, content: Content<'a>, request: &Request) -> Turn<'a> {
+    let signed_json = |part: &'a Part| serde_json::from_str(part.signature.as_deref()?).ok();
     let calls = message.parts(PartKind::ToolCall).map(|call| {
-        // Servers parse old arguments again, and refuse the whole request if they are not an object.
-        let arguments = call.arguments.as_deref().map(RawValue::get).filter(|json| json.starts_with('{'));
-        let function = Call { name: &call.name, arguments: arguments.unwrap_or("{}") };
-        let extra_content = signature(call).and_then(|json| serde_json::from_str(json).ok());
-        Function { id: Some(&call.id), function, extra_content }
+        let function = Call { name: &call.name, arguments: call.arguments_object().get() };
+        Function { id: Some(&call.id), function, extra_content: signed_json(call) }
     });
-    let (tool_calls, text): (Vec<_>, _) = (calls.collect(), text(message));
-    let content = match (text.is_empty(), tool_calls.is_empty()) {
-        (true, true) => return None,
-        (true, false) => Content::Null,
-        (false, _) => Content::Text(text),
-    };
-    // Servers that send `reasoning_content` need it back beside the calls that it led to.
-    let reasoning = message.parts(PartKind::Thinking).find(|part| signature(part) == Some(REASONING_CONTENT));
-    let reasoning_content = reasoning.filter(|_| !tool_calls.is_empty()).map(|part| part.text.as_str());
-    Some(Turn { tool_calls, reasoning_content, ..Turn::new("assistant", content) })
-}
-
-fn text(message: &Message) -> Cow<'_, str> {
-    let mut texts = message.parts(PartKind::Text).map(|part| part.text.as_str());
-    let first = Cow::Borrowed(texts.next().unwrap_or_default());
-    texts.fold(first, |joined, text| joined + "\n" + text)
+    // Servers that send `reasoning_content` need it back beside the calls that it led to, and some always do.
+    let was_sent = message.parts(PartKind::Thinking).any(|part| part.signature.as_deref() == Some(REASONING_CONTENT));
+    let is_needed = request.compat["requiresReasoningContentOnAssistantMessages"] == true
+        || (was_sent && message.has(PartKind::ToolCall));
+    Turn {
+        tool_calls: calls.collect(),
+        reasoning_content: is_needed.then(|| message.joined(PartKind::Thinking)),
+        reasoning_details: message.parts(PartKind::Thinking).find_map(signed_json),
+        ..Turn::new("assistant", content)
+    }
 }
 
 fn part(part: &Part) -> Option<Value> {
     match part.kind {
         PartKind::Text => Some(json!({"type": "text", "text": part.text})),
-        PartKind::Image => Some(
-            json!({"type": "image_url", "image_url": {"url": format!("data:{};base64,{}", part.mime_type, part.data)}}),
-        ),
+        PartKind::Image => Some(json!({"type": "image_url", "image_url": {"url": part.data_url()}})),
         _ => None,
     }
 }
 
 impl<'a> Turn<'a> {
     fn new(role: &'static str, content: Content<'a>) -> Self {
-        Self { role, content, reasoning_content: None, tool_calls: Vec::new(), tool_call_id: None }
+        Self {
+            role,
+            content,
+            reasoning_content: None,
+            reasoning_details: None,
+            tool_calls: Vec::new(),
+            tool_call_id: None,
+        }
     }
 }

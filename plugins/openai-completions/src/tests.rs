@@ -93,13 +93,52 @@ fn images_from_tools_follow_the_last_result() {
 }
 
 #[test]
-fn reasoning_goes_back_only_to_the_model_that_wrote_it() {
+fn reasoning_goes_back_beside_the_calls_that_it_led_to() {
     let thinking = json!({"type": "thinking", "thinking": "hm", "signature": "reasoning_content"});
-    let content = json!([thinking, {"type": "toolCall", "id": "a", "name": "t", "arguments": {}}]);
-    let to =
-        |model| sent(json!({"model": model, "messages": [{"role": "assistant", "model": "m", "content": content}]}));
-    assert_eq!(to("m")["messages"][0]["reasoning_content"], "hm");
-    assert_eq!(to("other")["messages"][0].get("reasoning_content"), None);
+    let with = |part| sent(json!({"messages": [{"role": "assistant", "content": [thinking, part]}]}));
+    assert_eq!(with(json!({"type": "toolCall", "id": "a", "name": "t"}))["messages"][0]["reasoning_content"], "hm");
+    assert_eq!(with(json!({"type": "text", "text": "hi"}))["messages"][0].get("reasoning_content"), None);
+}
+
+#[test]
+fn a_routers_signed_thinking_is_joined_and_sent_back() {
+    let piece = |text, signature| json!({"type": "reasoning.text", "index": 0, "text": text, "signature": signature});
+    let delta = |piece| json!({"choices": [{"delta": {"reasoning_details": [piece]}}]});
+    let (_, events) = stream(&[delta(piece("h", None)), delta(piece("m", Some("sig")))], "data: [DONE]\n\n");
+    let [Event::ThinkingSignature(signature)] = events.as_slice() else { panic!("{events:?}") };
+    let body =
+        sent(json!({"messages": [{"role": "assistant", "content": [{"type": "thinking", "signature": signature}]}]}));
+    assert_eq!(body["messages"][0]["reasoning_details"], json!([piece("hm", Some("sig"))]));
+}
+
+#[test]
+fn thinking_is_asked_for_in_the_servers_own_way() {
+    for (format, level, pointer, value) in [
+        ("openai", "xhigh", "/reasoning_effort", json!("high")),
+        ("openrouter", "off", "/reasoning/effort", json!("none")),
+        ("deepseek", "xhigh", "/reasoning_effort", json!("max")),
+        ("zai", "off", "/thinking/type", json!("disabled")),
+        ("qwen", "low", "/enable_thinking", json!(true)),
+        ("qwen-chat-template", "off", "/chat_template_kwargs/enable_thinking", json!(false)),
+        ("together", "adaptive", "/reasoning/enabled", json!(true)),
+    ] {
+        let body = sent(json!({"thinking": level, "compat": {"thinkingFormat": format}}));
+        assert_eq!(body.pointer(pointer), Some(&value), "{format}");
+    }
+}
+
+#[test]
+fn fields_for_caching_go_only_to_servers_that_know_them() {
+    let to = |url, model, format| {
+        let messages = json!([{"role": "user", "content": [{"type": "text", "text": "hi"}]}]);
+        let compat = json!({"thinkingFormat": format});
+        sent(
+            json!({"baseUrl": url, "model": model, "system": "s", "messages": messages, "cacheKey": "k", "compat": compat}),
+        )
+    };
+    assert_eq!(to("https://api.openai.com/v1", "gpt-5", "")["prompt_cache_key"], "k");
+    assert!(to("", "anthropic/claude", "openrouter")["messages"][1]["content"][0]["cache_control"].is_object());
+    assert!(!to("http://localhost/v1", "anthropic/claude", "").to_string().contains("cache"));
 }
 
 #[test]
