@@ -7,7 +7,8 @@ use std::collections::HashSet;
 use std::time::Duration;
 
 use openclaw_api::{
-    Block, Call, Content, Digest, HookEvent, Message, ModelRequest, ProviderError, ProviderEvent, Reply, StopReason, ToolSpec, now_ms,
+    Block, Call, Content, Digest, HookEvent, Message, ModelRequest, ProviderError, ProviderEvent, Reply, StopReason,
+    ToolSpec, now_ms,
 };
 use serde_json::json;
 use tokio::sync::mpsc;

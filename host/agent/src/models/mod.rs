@@ -58,15 +58,19 @@ impl Dispatcher {
         let listed = entry.and_then(|entry| entry.models.iter().find(|model| model.id == name.model));
         let (owner, preset) = self.preset(&name.provider).unzip();
         let server = self.server(&name, preset)?;
-        let provider = match (listed.and_then(|model| model.api.as_deref()).or(entry.and_then(|it| it.api.as_deref())), owner) {
-            (None, Some(owner)) => owner,
-            (api, _) => self.provider_for(&name, api)?,
-        };
+        let provider =
+            match (listed.and_then(|model| model.api.as_deref()).or(entry.and_then(|it| it.api.as_deref())), owner) {
+                (None, Some(owner)) => owner,
+                (api, _) => self.provider_for(&name, api)?,
+            };
 
         let params = Value::from(settings.params(agent, &name));
         let max_tokens = params["maxTokens"].as_u64().and_then(|limit| limit.try_into().ok());
-        let context_windows =
-            [listed.and_then(|it| it.context_window), preset.and_then(|it| it.context_window), provider.spec().context_window];
+        let context_windows = [
+            listed.and_then(|it| it.context_window),
+            preset.and_then(|it| it.context_window),
+            provider.spec().context_window,
+        ];
         let compat = preset.map(|preset| &preset.compat).into_iter().chain(listed.map(|model| &model.compat));
         let inputs = listed.and_then(|model| model.input.as_ref());
         let (thinking, fast) = (self.thinking_default(agent, &params), self.fast_default(agent, &params));

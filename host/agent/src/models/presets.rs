@@ -28,7 +28,8 @@ impl Dispatcher {
 
     /// The default model of each preset that has a key, the preferred first.
     pub(super) fn keyed_models(&self) -> impl Iterator<Item = ModelRef> {
-        let is_configured = |preset: &Preset| preset.env.is_some() && self.parts.settings.provider(&preset.id).is_some();
+        let is_configured =
+            |preset: &Preset| preset.env.is_some() && self.parts.settings.provider(&preset.id).is_some();
         // Sorted only if it is reached, since every tool call asks for its agent's model.
         let presets = std::iter::once_with(|| self.presets()).flatten();
         let keyed = presets.filter(move |preset| self.key_in_env(preset).is_some() || is_configured(preset));
@@ -68,7 +69,8 @@ impl Dispatcher {
             return true;
         }
         let entry = self.parts.settings.provider(&preset.id).map(|(_, entry)| entry);
-        let is_configured = entry.is_some_and(|it| it.base_url.is_some() || it.api_key.is_some() || !it.headers.is_empty());
+        let is_configured =
+            entry.is_some_and(|it| it.base_url.is_some() || it.api_key.is_some() || !it.headers.is_empty());
         let mut earlier = self.all_offers().take_while(|(other, _)| !Arc::ptr_eq(other, provider));
         let key = self.key_in_env(preset);
         let clashes = |other: &Preset| other.id == preset.id || (key.is_some() && self.key_in_env(other) == key);
