@@ -44,8 +44,6 @@ pub struct QueueSection {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 struct AgentOptions {
-    /// The level of `/think` in a session that has set none. Unset leaves it to the model.
-    thinking_default: Option<ThinkingLevel>,
     verbose_default: Option<Verbose>,
     reasoning_default: Option<Reasoning>,
     subagents: SubagentOptions,
@@ -82,7 +80,7 @@ pub struct SubagentOptions {
     pub archive_after_minutes: Option<f64>,
 }
 
-/// It has no fallbacks: a subagent uses this model, or fails.
+/// `provider/model`, or an alias.
 #[derive(Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected \"provider/model\", or { primary: \"provider/model\" }")]
 pub enum SubagentModel {
@@ -167,7 +165,6 @@ impl Options {
     /// `preferences`, with the config's defaults for what they leave unset.
     pub(crate) fn fill_in(&self, agent: &str, preferences: Preferences) -> Preferences {
         Preferences {
-            thinking: preferences.thinking.or_else(|| self.of(agent, |it| Some(it.thinking_default?.0))),
             verbose: preferences.verbose.or_else(|| self.of(agent, |it| it.verbose_default)),
             reasoning: preferences.reasoning.or_else(|| self.of(agent, |it| it.reasoning_default)),
             ..preferences

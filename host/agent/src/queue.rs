@@ -1,14 +1,16 @@
 //! What becomes of a message that arrives while its session is busy. `/queue` and `messages.queue` decide.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::Duration;
 
-use openclaw_api::{Content, Message, now_ms};
+use openclaw_api::{Content, Message, ModelRef, now_ms};
 use openclaw_store::{Entry, Opening, SessionLock, Store, StoreError};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 
+use crate::commands::Directive;
 use crate::runs::{Job, Lane, MAX_QUEUED};
 use crate::turn::Running;
 use crate::{Agents, EventKind, Origin, Outcome, Run, Sender, SessionKey, TurnError};
@@ -79,10 +81,31 @@ impl QueueRules {
 pub struct Place {
     number: i64,
     mode: QueueMode,
-    /// Whose it is, if it may share a turn with others of theirs.
-    sender: Option<Sender>,
+    terms: Option<Terms>,
     /// Whether it stays in the queue, for the next turn, if its run is stopped.
     lingers: AtomicBool,
+}
+
+/// What messages must have in common to share a turn, so that none borrows another's rights or loses its own settings.
+#[derive(PartialEq)]
+struct Terms {
+    sender: Sender,
+    origin: Origin,
+    model: Option<ModelRef>,
+    workspace: Option<PathBuf>,
+}
+
+impl Terms {
+    /// `None` if the job shares with no other.
+    fn of(Job { turn, inline, post, .. }: &Job) -> Option<Self> {
+        let is_plain = inline.iter().all(|directive| matches!(directive, Directive::Queue(_)));
+        (is_plain && turn.on_behalf_of.is_none() && post.is_none()).then(|| Self {
+            sender: turn.sender.clone(),
+            origin: turn.origin,
+            model: turn.model.clone(),
+            workspace: turn.workspace.clone(),
+        })
+    }
 }
 
 pub fn full(cap: usize, session: &SessionKey) -> TurnError {
@@ -140,8 +163,8 @@ impl Agents {
         let mode = rules.mode.unwrap_or_default();
         self.make_room(run, &rules)?;
         let number = store.enqueue(run.session.as_str(), entry).await?;
-        let sender = sharing_sender(job).cloned();
-        let place = run.place.get_or_init(|| Place { number, mode, sender, lingers: AtomicBool::new(false) });
+        let terms = Terms::of(job);
+        let place = run.place.get_or_init(|| Place { number, mode, terms, lingers: AtomicBool::new(false) });
         run.mark_stored();
 
         let my_turn = async {
@@ -196,12 +219,12 @@ impl Agents {
     }
 
     /// Makes `job` answer for the messages straight behind it that are in one of `modes`, and returns the place of the
-    /// last. It takes only those of its own sender, so that nobody borrows another's rights.
+    /// last.
     pub(crate) fn take_along(&self, job: &Job, modes: &[QueueMode]) -> Option<i64> {
-        let (lane, sender, mut last) = (self.runs.lane(&job.run.session), sharing_sender(job)?, None);
+        let (lane, terms, mut last) = (self.runs.lane(&job.run.session), Terms::of(job)?, None);
         let behind = lane.iter().skip_while(|run| run.id != job.run.id).skip(1);
         for run in behind.filter(|run| !run.joined.initialized() && !run.is_unprompted) {
-            let fits = |place: &&Place| modes.contains(&place.mode) && place.sender.as_ref() == Some(sender);
+            let fits = |place: &&Place| modes.contains(&place.mode) && place.terms.as_ref() == Some(&terms);
             let Some(place) = run.waiting_place().filter(fits) else { break };
             let _ = run.joined.set(job.run.clone());
             last = Some(place.number);
@@ -221,10 +244,6 @@ impl Run {
     fn waiting_place(&self) -> Option<&Place> {
         self.place.get().filter(|_| !self.has_started() && !self.joined.initialized() && !self.stop.is_cancelled())
     }
-}
-
-fn sharing_sender(Job { turn, post, .. }: &Job) -> Option<&Sender> {
-    (turn.on_behalf_of.is_none() && post.is_none()).then_some(&turn.sender)
 }
 
 /// Waits until `run` is first in its lane, and no other process has the session.

@@ -1,6 +1,7 @@
 //! Conversations. A session key names a conversation, and a reset gives that key a new session id.
 
 use std::fs::{self, File, TryLockError};
+use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 
 use openclaw_api::{Digest, Message, now_ms};
@@ -33,7 +34,14 @@ pub struct Session {
 
 /// Keeps other processes out of one session until it is dropped.
 pub struct SessionLock {
+    path: PathBuf,
     _file: File,
+}
+
+impl Drop for SessionLock {
+    fn drop(&mut self) {
+        let _ = fs::remove_file(&self.path);
+    }
 }
 
 pub struct Store {
@@ -141,7 +149,9 @@ impl Store {
         };
         let file = open().or_else(make_folder).map_err(|error| StoreError::new(&path, error))?;
         match file.try_lock() {
-            Ok(()) => Ok(Some(SessionLock { _file: file })),
+            // Its last holder removed the file as it was being opened.
+            Ok(()) if file.metadata().is_ok_and(|file| file.nlink() == 0) => self.try_lock(key),
+            Ok(()) => Ok(Some(SessionLock { path, _file: file })),
             Err(TryLockError::WouldBlock) => Ok(None),
             Err(TryLockError::Error(error)) => Err(StoreError::new(&path, error)),
         }

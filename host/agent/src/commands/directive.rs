@@ -180,10 +180,8 @@ pub fn on_or_off(switch: Option<bool>) -> &'static str {
     switch.map_or("default", |is_on| if is_on { "on" } else { "off" })
 }
 
-impl Preferences {
-    pub(super) fn thinking_in_words(&self) -> String {
-        self.thinking.map_or_else(|| "default".into(), word)
-    }
+pub fn level(thinking: Option<Thinking>) -> String {
+    thinking.map_or_else(|| "default".into(), word)
 }
 
 impl Dispatcher {

@@ -2,7 +2,7 @@
 
 use openclaw_api::{Caller, Message};
 
-use super::directive::{on_or_off, word};
+use super::directive::{level, on_or_off, word};
 use super::{Answer, Asked};
 use crate::preferences::Preferences;
 use crate::toolbox::Entry;
@@ -22,7 +22,9 @@ impl Agents {
             Message::Assistant(reply) => Some(reply.usage.total()),
             _ => None,
         });
-        let model = match dispatcher.model_as_set(caller, preferences) {
+        let model = dispatcher.model_as_set(caller, preferences);
+        let thinking = model.as_ref().map_or(preferences.thinking, |model| model.thinking);
+        let model = match model {
             Ok(model) => format!("{}\nContext: {} of {} tokens", model.name, used.unwrap_or(0), model.context_window),
             Err(problem) => format!("none, because {problem}"),
         };
@@ -37,7 +39,7 @@ impl Agents {
             format!("Tokens: {input} in, {output} out"),
             format!(
                 "Thinking: {}, fast: {}, verbose: {}, reasoning: {}",
-                preferences.thinking_in_words(),
+                level(thinking),
                 on_or_off(preferences.fast),
                 word(preferences.verbose.unwrap_or_default()),
                 word(preferences.reasoning.unwrap_or_default()),

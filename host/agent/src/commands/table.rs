@@ -84,7 +84,7 @@ pub static TABLE: &[Command] = &[
 
     directive(&["model", "models"], "NAME|ALIAS|NUMBER", "Choose the model", directive::model, |it| it.show_models()),
     directive(&["think", "t", "thinking"], "off|minimal|low|medium|high|xhigh|adaptive", "Set how hard the model thinks",
-        directive::think, |it| format!("Thinking level: {}.", it.preferences.thinking_in_words())),
+        directive::think, |it| format!("Thinking level: {}.", directive::level(it.preferences.thinking))),
     directive(&["fast"], "on|off", "Use the provider's faster, dearer service",
         directive::fast, |it| format!("Fast mode: {}.", directive::on_or_off(it.preferences.fast))),
     directive(&["verbose", "v"], "off|on|full", "Show tool calls, or their results too",

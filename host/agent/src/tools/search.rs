@@ -51,6 +51,12 @@ fn describe(agents: &Agents, call: &Call, args: &Value) -> Answer {
 }
 
 async fn forward(agents: &Arc<Agents>, call: &Call, mut args: Value) -> Answer {
+    // A plugin's grant names each tool that it may call, and this one must not stand for them all.
+    if call.nesting > 0 {
+        return Err(ToolError::Denied(
+            "tool_call cannot be called by another tool; call the tool by its own name".into(),
+        ));
+    }
     let (dispatcher, name) =
         (agents.dispatcher(), canonical_name(args["id"].as_str().unwrap_or_default()).into_owned());
     let inner = args.get_mut("args").map_or_else(|| json!({}), Value::take);

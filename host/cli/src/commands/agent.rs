@@ -1,8 +1,10 @@
-//! `openclaw agent`: one turn.
+//! `openclaw agent`: one turn, with the subagents that it starts, or one slash command.
 
 use std::path::PathBuf;
 
 use anyhow::{Result, ensure};
+use openclaw_agent::SessionKey;
+use openclaw_config::Config;
 use serde_json::{Value, json};
 
 use crate::app::load_config;
@@ -34,44 +36,73 @@ pub struct Addressee {
     /// A model in place of the agent's own, as provider/model
     #[arg(long)]
     model: Option<String>,
+    /// How hard the model thinks: off, minimal, low, medium, high, xhigh or adaptive
+    #[arg(long, value_name = "LEVEL")]
+    thinking: Option<String>,
     /// A folder to work in, in place of the agent's own
     #[arg(long, value_name = "DIR", value_parser = existing_folder)]
     workspace: Option<PathBuf>,
 }
 
+/// How long to wait for a message's replies.
+#[derive(Clone, Copy, PartialEq)]
+pub enum Until {
+    Reply,
+    /// Also until the subagents that it starts have been announced, and the agent has answered that.
+    Subagents,
+}
+
 pub fn run(args: Args) -> Result<()> {
     let message = if args.message == "-" { std::io::read_to_string(std::io::stdin())? } else { args.message };
-    let answer =
-        Link::with(&load_config()?, async |link| args.to.send(link, &message, |_, _| ()).await)?.ok_or(Exit(130))?;
+    let config = load_config()?;
+    let session = args.to.key(&config);
+    let send = async |link: &mut Link| args.to.send(link, &session, &message, Until::Subagents, |_| ()).await;
+    let answer = Link::with(&config, send)?.ok_or(Exit(130))?;
+    let payloads = answer["result"]["payloads"].as_array().map_or(&[][..], Vec::as_slice);
+    let (failures, replies): (Vec<_>, Vec<_>) = payloads.iter().partition(|payload| payload["isError"] == true);
+    let text = |payload: &Value| payload["text"].as_str().unwrap_or_default().to_owned();
     if args.json {
-        return output::json(&answer);
+        output::json(&answer)?;
+    } else {
+        replies.into_iter().for_each(|reply| output::data(&text(reply)));
+        warn_if_cut_short(&answer);
     }
-    output::data(answer["result"]["payloads"][0]["text"].as_str().unwrap_or_default());
-    warn_if_cut_short(&answer);
-    Ok(())
+    failures.iter().for_each(|failure| note!("error: {}", text(failure)));
+    if failures.is_empty() { Ok(()) } else { Err(Exit(1).into()) }
 }
 
 impl Addressee {
-    pub fn session(&self) -> Value {
+    /// The session's whole key. The gateway is the one to refuse an agent that it does not have.
+    pub fn key(&self, config: &Config) -> String {
+        let key = SessionKey::resolve(config, self.agent.as_deref(), Some(&self.session));
+        key.map_or_else(|_| self.session.clone(), |key| key.to_string())
+    }
+
+    fn session(&self) -> Value {
         json!({"agentId": self.agent, "sessionKey": self.session})
     }
 
-    /// Runs one turn, passing on the `stream` and `data` of its events. `None` if Ctrl-C stopped it.
+    /// Runs one turn, passing on its `agent` events and those of replies to announcements.
+    /// `None` if Ctrl-C stopped it.
     pub async fn send(
         &self,
         link: &mut Link,
+        key: &str,
         message: &str,
-        mut on_event: impl FnMut(&str, &Value),
+        until: Until,
+        mut on_event: impl FnMut(&Value),
     ) -> Result<Option<Value>> {
         let (run, mut params) = (uuid::Uuid::new_v4().to_string(), self.session());
         params["message"] = message.into();
         params["idempotencyKey"] = run.as_str().into();
         params["model"] = json!(self.model);
         params["workspace"] = serde_json::to_value(&self.workspace)?;
-        let ours = |payload: &Value| payload["runId"] == run;
+        params["thinking"] = json!(self.thinking);
+        params["waitForSubagents"] = (until == Until::Subagents).into();
+        let ours = |request: &Value| request["runId"] == run || request["rootSessionKey"] == key;
         let on_event = |name: &str, payload: &Value| {
-            if name == "agent" && ours(payload) {
-                on_event(payload["stream"].as_str().unwrap_or_default(), &payload["data"]);
+            if name == "agent" && (payload["runId"] == run || is_unprompted(payload, key)) {
+                on_event(payload);
             }
         };
         let answer = link.follow(("agent", params), ours, on_event).await?;
@@ -82,6 +113,11 @@ impl Addressee {
         }
         Ok(answer)
     }
+}
+
+/// Whether an event is of a reply in the session that no message asked for.
+pub fn is_unprompted(payload: &Value, key: &str) -> bool {
+    payload["unprompted"] == true && payload["sessionKey"] == key
 }
 
 pub fn warn_if_cut_short(answer: &Value) {

@@ -1,13 +1,13 @@
 //! `openclaw chat`: a conversation in the terminal.
 
 use anyhow::Result;
-use openclaw_api::text::one_line;
-use openclaw_gateway::ClientError;
-use rustyline::DefaultEditor;
+use openclaw_api::text::{one_line, printable};
+use openclaw_gateway::{ClientError, Incoming};
 use rustyline::error::ReadlineError;
+use rustyline::{DefaultEditor, ExternalPrinter};
 use serde_json::Value;
 
-use super::agent::{Addressee, warn_if_cut_short};
+use super::agent::{Addressee, Until, is_unprompted, warn_if_cut_short};
 use crate::app::load_config;
 use crate::link::Link;
 use crate::{output, prompt};
@@ -21,30 +21,34 @@ pub struct Args {
 }
 
 pub fn run(Args { to }: Args) -> Result<()> {
-    Link::with(&load_config()?, async |link| {
+    let config = load_config()?;
+    let key = to.key(&config);
+    Link::with(&config, async |link| {
         if prompt::is_interactive() {
-            note!("/new starts afresh, Ctrl-C stops a reply, and Ctrl-D or /exit leaves.");
+            note!("/help lists the commands, Ctrl-C stops a reply, and Ctrl-D or /exit leaves.");
         }
         let mut editor = DefaultEditor::with_config(rustyline::Config::builder().auto_add_history(true).build())?;
         loop {
             let line;
-            (editor, line) = read_line(editor, link).await?;
+            (editor, line) = read_line(editor, link, &key).await?;
             match line.as_deref().map(str::trim) {
                 Ok("") | Err(ReadlineError::Interrupted) => {}
                 Ok("/exit" | "/quit") | Err(ReadlineError::Eof) => return Ok(()),
-                Ok("/new" | "/reset") => {
-                    link.client.call("sessions.reset", to.session()).await?;
-                    note!("Started a new session.");
-                }
-                Ok(message) => converse(&to, link, message).await?,
+                Ok(message) => converse(&to, link, &key, message).await?,
                 Err(error) => anyhow::bail!("cannot read the terminal: {error}"),
             }
         }
     })
 }
 
-/// Meanwhile drops other sessions' events, since the gateway cuts off a client that stops reading.
-async fn read_line(mut editor: DefaultEditor, link: &mut Link) -> Result<(DefaultEditor, rustyline::Result<String>)> {
+/// Meanwhile shows what the session says unasked, and drops all other events, since the gateway cuts off a client that
+/// stops reading.
+async fn read_line(
+    mut editor: DefaultEditor,
+    link: &mut Link,
+    key: &str,
+) -> Result<(DefaultEditor, rustyline::Result<String>)> {
+    let mut printer = editor.create_external_printer().ok();
     let mut typing = tokio::task::spawn_blocking(move || {
         let line = editor.readline(if prompt::is_interactive() { "> " } else { "" });
         (editor, line)
@@ -53,14 +57,39 @@ async fn read_line(mut editor: DefaultEditor, link: &mut Link) -> Result<(Defaul
         tokio::select! {
             typed = &mut typing => return Ok(typed?),
             // Even with the gateway gone, the editor must finish, to put the terminal back as it was.
-            incoming = link.client.next() => if incoming.is_err() { return Ok(typing.await?) },
+            incoming = link.client.next() => match incoming {
+                Err(_) => return Ok(typing.await?),
+                Ok(Incoming::Event { name, payload }) if let Some(news) = news(&name, &payload, key) => match &mut printer {
+                    Some(printer) => printer.print(format!("{}\n", printable(&news)))?,
+                    None => say!("{news}"),
+                },
+                Ok(_) => {}
+            },
         }
     }
 }
 
-async fn converse(to: &Addressee, link: &mut Link, message: &str) -> Result<()> {
+fn news(event: &str, payload: &Value, key: &str) -> Option<String> {
+    let request = &payload["request"];
+    if event.ends_with(".requested") && request["rootSessionKey"] == key {
+        let (title, id) = (one_line(request["title"].as_str()?), payload["id"].as_str()?.get(..8)?);
+        let answer = if request["question"].is_object() { "YOUR ANSWER" } else { "allow-once" };
+        return Some(format!("Waiting for you: {title}\n  /approve {id} {answer}, or /approve {id} deny"));
+    }
+    let said = payload["message"]["content"][0]["text"].as_str().filter(|_| payload["state"] == "final");
+    let said = said.map(String::from).or_else(|| Some(format!("error: {}", payload["errorMessage"].as_str()?)));
+    said.filter(|_| event == "chat" && is_unprompted(payload, key))
+}
+
+async fn converse(to: &Addressee, link: &mut Link, key: &str, message: &str) -> Result<()> {
+    // A person gets the prompt back, to steer the subagents from. A script's next line must come after them.
+    let until = if prompt::is_interactive() { Until::Reply } else { Until::Subagents };
     let mut screen = Screen::default();
-    let answer = to.send(link, message, |stream, data| screen.show(stream, data)).await;
+    let answer = to
+        .send(link, key, message, until, |event| {
+            screen.show(event["stream"].as_str().unwrap_or_default(), &event["data"])
+        })
+        .await;
     screen.end_line();
     match answer {
         Ok(Some(answer)) => warn_if_cut_short(&answer),
@@ -75,6 +104,7 @@ async fn converse(to: &Addressee, link: &mut Link, message: &str) -> Result<()> 
 struct Screen {
     mid_line: bool,
     after_tool: bool,
+    mid_note: bool,
 }
 
 impl Screen {
@@ -85,9 +115,19 @@ impl Screen {
                 let delta = if self.after_tool { delta.trim_start_matches('\n') } else { delta };
                 if !delta.is_empty() {
                     output::text(delta);
-                    *self = Self { mid_line: !delta.ends_with('\n'), after_tool: false };
+                    *self = Self { mid_line: !delta.ends_with('\n'), after_tool: false, mid_note: false };
                 }
             }
+            ("note", _) => {
+                let delta = data["delta"].as_str().unwrap_or_default();
+                // This screen shows each call as it starts, whatever `/verbose` is.
+                if self.mid_note || !delta.starts_with("· ") {
+                    self.end_line();
+                    output::message(delta);
+                    self.mid_note = !delta.ends_with('\n');
+                }
+            }
+            ("lifecycle", Some("end")) => self.end_line(),
             ("tool", Some("start")) => {
                 self.aside(&format!("· {} {}", data["name"].as_str().unwrap_or_default(), data["args"]))
             }
