@@ -1,0 +1,61 @@
+//! Heartbeats.
+
+use super::{home_with, last_words, main_history};
+use crate::support::*;
+
+fn beats(model: &Model) -> Vec<Value> {
+    model.requests().into_iter().filter(|request| last_words(request).contains("This is a heartbeat")).collect()
+}
+
+/// Ends each heartbeat with `ending`, and says "Heads up." to anything else.
+fn model(ending: Says) -> Model {
+    Model::start(move |request| match last_words(request) {
+        words if words.contains("This is a heartbeat") => ending.clone(),
+        words if words.contains("Recorded") => Says::text("chatter"),
+        _ => Says::text("Heads up."),
+    })
+}
+
+#[test]
+fn there_is_no_heartbeat_until_one_is_set_and_an_all_clear_stays_out_of_the_conversation() {
+    for ending in [Says::call("heartbeat_respond", json!({"notify": false})), Says::text("HEARTBEAT_OK, all is well")] {
+        let model = model(ending);
+        let home = home_with(&model, json!({}));
+        let gateway = home.gateway();
+        home.ok(&["agent", "--message", "my flight is at nine"]);
+        assert_has(gateway.call("heartbeat_respond", json!({"notify": false})).unwrap_err(), "only during a heartbeat");
+        let before = main_history(&gateway);
+        assert!(beats(&model).is_empty());
+
+        home.ok(&["config", "set", "agents.defaults.heartbeat", r#"{every: "1s", prompt: "Look around."}"#]);
+        let beats = eventually("two heartbeats", || Some(beats(&model)).filter(|beats| beats.len() >= 2));
+        assert!(last_words(&beats[1]).contains("Look around.") && last_words(&beats[1]).contains("my flight"));
+        assert_eq!(main_history(&gateway), before);
+    }
+}
+
+#[test]
+fn an_alert_reaches_the_main_session_and_is_not_repeated() {
+    let model =
+        model(Says::call("heartbeat_respond", json!({"notify": true, "notificationText": "The disk is full."})));
+    let home =
+        home_with(&model, json!({"agents": {"defaults": {"heartbeat": {"every": "1s", "isolatedSession": true}}}}));
+    let gateway = home.gateway();
+    let beats = eventually("three heartbeats", || Some(beats(&model)).filter(|beats| beats.len() >= 3));
+    let history = main_history(&gateway);
+    assert!(history.matches("The disk is full.").count() == 1 && history.contains("Heads up."), "{history}");
+    assert!(!last_words(&beats[2]).contains("Heads up."));
+}
+
+#[test]
+fn only_agents_with_a_heartbeat_of_their_own_have_one_and_only_in_their_hours() {
+    let model = model(Says::text("NO_REPLY"));
+    let never = json!({"prompt": "asleep", "activeHours": {"start": "00:00", "end": "00:00"}});
+    let list =
+        json!([{"id": "main"}, {"id": "ops", "heartbeat": {"prompt": "awake"}}, {"id": "night", "heartbeat": never}]);
+    let home = home_with(&model, json!({"agents": {"defaults": {"heartbeat": {"every": "1s"}}, "list": list}}));
+    let _gateway = home.gateway();
+    let beats = eventually("two heartbeats", || Some(beats(&model)).filter(|beats| beats.len() >= 2));
+    assert!(beats.iter().all(|beat| last_words(beat).contains("awake")));
+    assert_has(home.fails(&["config", "set", "agents.defaults.heartbeat.every", "often"]), "not a duration");
+}

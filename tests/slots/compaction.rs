@@ -1,0 +1,145 @@
+//! `legacy`, and other context engines. The model here refuses any request that parts a call from its result.
+
+use super::install_stand_in;
+use crate::support::*;
+
+const WINDOW: usize = 8000;
+
+fn is_summarising(request: &Value) -> bool {
+    request["messages"][0]["content"].as_str().unwrap().contains("running summary")
+}
+
+/// Reads a file twice in each turn, and refuses a request that is longer than `window`.
+fn reader(window: usize, summary: Says) -> Model {
+    Model::start(move |request| {
+        let last = request["messages"].as_array().unwrap().last().unwrap();
+        if is_summarising(request) {
+            summary.clone()
+        } else if request["messages"].to_string().len() > window * 4 {
+            let error = json!({"message": "This model's maximum context length was exceeded", "code": "context_length_exceeded"});
+            Says::Raw(Answer::json(400, json!({"error": error})))
+        } else if last["role"] == "tool" {
+            Says::text("read it")
+        } else {
+            Says::Calls(vec![("read".into(), json!({"path": "page.txt"})); 2])
+        }
+    })
+}
+
+fn home(model: &Model, window: usize) -> Home {
+    let mut home = Home::new();
+    home.use_model(model).configure(json!({
+        "models": {"providers": {"mock": {"models": [{"id": "one", "contextWindow": window}, {"id": "cheap"}]}}},
+        "tools": {"allow": ["read"]},
+        "skills": {"allowBundled": ["none"]},
+    }));
+    home.write(home.workspace.join("page.txt"), "some words on a page\n".repeat(100));
+    home
+}
+
+fn say(home: &Home, text: &str) -> String {
+    home.ok(&["agent", "--message", text])
+}
+
+fn talk(home: &Home, turns: usize) {
+    (0..turns).for_each(|turn| assert_has(say(home, &format!("request #{turn}.")), "read it"));
+}
+
+fn last_sent(model: &Model) -> String {
+    model.requests().pop().unwrap()["messages"].to_string()
+}
+
+fn with_engine(model: &Model, config: Value) -> Home {
+    let home = home(model, WINDOW);
+    let hooks = json!([{"event": "before_compaction"}, {"event": "after_compaction"}]);
+    install_stand_in(&home, json!({"kind": "context-engine", "tools": [], "hooks": hooks}));
+    home.ok(&["config", "set", "plugins.slots.contextEngine", "stand-in"]);
+    home.ok(&["config", "set", "plugins.entries.stand-in.config", &config.to_string()]);
+    home
+}
+
+#[test]
+fn a_long_conversation_is_summarised_and_its_transcript_stays_whole() {
+    let model = reader(WINDOW, Says::text("THE GIST"));
+    let mut home = home(&model, WINDOW);
+    home.configure(json!({"agents": {"defaults": {"compaction": {"model": "mock/cheap"}}}}));
+    let gateway = home.gateway();
+    talk(&home, 12);
+    let sent = last_sent(&model);
+    assert!(sent.contains("THE GIST") && sent.contains("request #11.") && !sent.contains("request #0."), "{sent}");
+    let summaries: Vec<Value> = model.requests().into_iter().filter(is_summarising).collect();
+    assert!((2..=4).contains(&summaries.len()) && summaries.iter().all(|request| request["model"] == "cheap"));
+    assert_has(&summaries[0], "request #0.");
+    assert!(summaries[1].to_string().contains("THE GIST") && !summaries[1].to_string().contains("request #0."));
+
+    let history = gateway.connect(&[]).call("chat.history", json!({"sessionKey": "main"})).unwrap().to_string();
+    assert!(history.contains("request #0.") && !history.contains("THE GIST"));
+}
+
+#[test]
+fn a_short_conversation_runs_no_engine_until_asked_and_a_new_session_forgets_the_summary() {
+    let model = reader(WINDOW, Says::text("THE GIST"));
+    let home = home(&model, WINDOW);
+    talk(&home, 2);
+    assert_eq!(home.json(&["audit", "--plugin", "legacy", "--json"])["records"], json!([]));
+
+    say(&home, "/compact the page");
+    assert_has(model.system(), "dwell on: the page");
+    say(&home, "again");
+    assert!(last_sent(&model).contains("THE GIST") && !last_sent(&model).contains("request #0."));
+    say(&home, "/new");
+    talk(&home, 3);
+    assert!(!last_sent(&model).contains("THE GIST"));
+}
+
+#[test]
+fn a_model_with_a_smaller_window_than_it_claims_gets_a_shorter_request() {
+    let model = reader(WINDOW, Says::text("THE GIST"));
+    let home = home(&model, 200_000);
+    let _gateway = home.gateway();
+    talk(&home, 9);
+    assert_has(last_sent(&model), "THE GIST");
+}
+
+#[test]
+fn results_that_alone_would_fill_the_window_are_shortened() {
+    let model = reader(WINDOW, Says::text("THE GIST"));
+    let home = home(&model, WINDOW);
+    home.write(home.workspace.join("page.txt"), "some words on a page\n".repeat(1500));
+    talk(&home, 1);
+    assert_has(last_sent(&model), "bytes left out");
+}
+
+#[test]
+fn a_model_that_cannot_summarise_loses_no_turn() {
+    let model = reader(WINDOW, Says::Raw(Answer::json(400, json!({"error": {"message": "not today"}}))));
+    let home = home(&model, WINDOW);
+    let gateway = home.gateway();
+    talk(&home, 8);
+    assert_has(last_sent(&model), "earlier messages are left out");
+    assert_has(gateway.log(), "not today");
+}
+
+#[test]
+fn another_plugin_can_hold_the_slot_but_cannot_part_a_call_from_its_result() {
+    for keep in [0, 1, 3] {
+        let model = reader(WINDOW, Says::text("THE GIST"));
+        let home = with_engine(&model, json!({"keep": keep}));
+        let gateway = home.gateway();
+        talk(&home, 7);
+        assert_has(last_sent(&model), "the stand-in's summary");
+        assert!(!model.requests().iter().any(is_summarising));
+        let has_both =
+            |log: &String| log.contains("before_compaction {\"messageCount\"") && log.contains("compactedCount");
+        eventually("both hooks", || Some(gateway.log()).filter(has_both));
+    }
+}
+
+#[test]
+fn an_engine_that_crashes_loses_no_turn() {
+    let model = reader(WINDOW, Says::text("THE GIST"));
+    let home = with_engine(&model, json!({}));
+    let _gateway = home.gateway();
+    talk(&home, 8);
+    assert_has(last_sent(&model), "earlier messages are left out");
+}
