@@ -10,7 +10,7 @@ fi
 
 # They need a newer Node than Debian has. It stays off the search path, where other tests would find it.
 if ! [ -x "$CI_TOOLS/mcp-node/bin/node" ]; then
-    micromamba create -q -y -p "$CI_TOOLS/mcp-node" -c conda-forge nodejs=24
+    micromamba create --quiet --yes --prefix "$CI_TOOLS/mcp-node" --override-channels --channel conda-forge nodejs=24
 fi
 if ! [ -x "$CI_TOOLS/mcp/bin/conformance" ]; then
     npm install --global --prefix "$CI_TOOLS/mcp" --ignore-scripts --no-audit --no-fund --loglevel error \

@@ -1,7 +1,7 @@
 //! `openclaw mcp`: the servers whose tools we use, and our own server.
 
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, SystemTime};
 
 use anyhow::Result;
 use openclaw_api::text::one_line;
@@ -59,6 +59,7 @@ fn list(probe: bool, as_json: bool) -> Result<()> {
         output::json(&answer)?;
     } else if servers.is_empty() {
         note!("No MCP servers are set up. To add one: openclaw config set mcp.servers.NAME '{{command: \"PROGRAM\"}}'");
+        note!("A bundle's server is listed once it is granted; `openclaw plugins inspect ID` says how.");
     } else {
         servers.iter().for_each(show);
     }
@@ -76,13 +77,14 @@ fn show(server: &Status) {
 }
 
 fn serve(agent: Option<String>) -> Result<()> {
-    let (config, runtime) = (load_config()?, tokio::runtime::Runtime::new()?);
+    let (loaded_at, config, runtime) = (SystemTime::now(), load_config()?, tokio::runtime::Runtime::new()?);
     let served = runtime.block_on(async {
         let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
         let app = App::new(&config);
         let gateway = app.gateway(&config, Settings::load(&config)?)?;
         let offer = Offer { app: app.clone(), gateway: gateway.clone(), agent, over_http: false };
         offer.caller().map_err(anyhow::Error::msg)?;
+        crate::watch::start(&app, loaded_at);
         let served = tokio::select! {
             served = openclaw_mcp::serve_stdio(Arc::new(offer)) => served,
             _ = terminate.recv() => Ok(()),

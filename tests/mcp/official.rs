@@ -1,0 +1,135 @@
+//! Against the protocol's own reference server, inspector and conformance suite.
+
+use std::net::TcpStream;
+use std::path::PathBuf;
+use std::process::Command;
+use std::sync::Arc;
+
+use super::*;
+
+const INSIDE: &str = "OPENCLAW_TEST_LOOPBACK_ONLY";
+
+/// These programs listen on every interface, so the test runs itself again where there is only loopback, and where
+/// every process ends with it.
+fn on_loopback_only(test: impl FnOnce(Home)) {
+    if std::env::var_os(INSIDE).is_some() {
+        let tools = PathBuf::from(std::env::var_os("CI_TOOLS").expect("CI_TOOLS is where .ci/setup/mcp.sh installs"));
+        let mut home = Home::new();
+        home.env.insert("PATH".into(), format!("{0}/mcp/bin:{0}/mcp-node/bin:/usr/bin:/bin", tools.display()));
+        return test(home);
+    }
+    let mut bwrap = Command::new("bwrap");
+    bwrap.args("--dev-bind / / --unshare-net --unshare-pid --proc /proc --die-with-parent".split(' '));
+    bwrap.arg(std::env::current_exe().unwrap()).args(["--ignored", "--exact", std::thread::current().name().unwrap()]);
+    let ran = Ran::from(bwrap.env(INSIDE, "1").output().unwrap());
+    assert_has(ran.stdout + &ran.stderr, "ok. 1 passed");
+}
+
+fn program(home: &Home, name: &str) -> Command {
+    let mut command = Command::new(name);
+    command.env_clear().envs(&home.env).current_dir(&home.dir);
+    command
+}
+
+#[track_caller]
+fn succeed(home: &Home, name: &str, args: &[&str]) -> String {
+    let ran = Ran::from(program(home, name).args(args).output().unwrap());
+    assert_eq!(ran.code, Some(0), "{args:?}:\n{}{}", ran.stdout, ran.stderr);
+    ran.stdout
+}
+
+#[test]
+#[ignore = "needs server-everything and bwrap"]
+fn the_reference_server_works_over_every_transport_and_in_the_sandbox() {
+    on_loopback_only(|mut home| {
+        set_server(&mut home, "stdio", json!({"command": "mcp-server-everything", "args": ["stdio"]}));
+        let listening = [("http", "streamableHttp", 13001, "mcp"), ("sse", "sse", 13002, "sse")];
+        let _ended_with_the_namespace = listening.map(|(name, mode, port, path)| {
+            let server = program(&home, "mcp-server-everything").arg(mode).env("PORT", port.to_string()).spawn();
+            eventually("the server to listen", || TcpStream::connect(("127.0.0.1", port)).ok());
+            set_server(&mut home, name, json!({"url": format!("http://127.0.0.1:{port}/{path}")}));
+            server
+        });
+        bundles::install(&home, json!({"command": "mcp-server-everything", "args": ["stdio"]}));
+        home.ok(&["plugins", "grant", "kit", "run:kit", "--yes"]);
+        let _gateway = home.gateway();
+        for server in ["stdio", "http", "sse", "kit"] {
+            let call = |tool, args: Value| {
+                home.json(&["tools", "call", &format!("{server}__{tool}"), &args.to_string(), "--json"])
+            };
+            assert_has(call("echo", json!({"message": "你好"})), "Echo: 你好");
+            assert_has(call("get-sum", json!({"a": 2, "b": 3})), "is 5");
+            assert_has(call("get-tiny-image", json!({})), r#""mimeType":"image/png""#);
+            assert!(call("get-structured-content", json!({"location": "Chicago"}))["details"]["humidity"].is_number());
+            assert_has(call("trigger-long-running-operation", json!({"duration": 1, "steps": 2})), "completed");
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs the MCP inspector and bwrap"]
+fn the_inspector_can_call_a_plugin_over_both_transports() {
+    plugins::echo();
+    on_loopback_only(|home| {
+        let gateway = home.install(plugins::echo()).gateway();
+        let (url, token) =
+            (format!("http://{}/mcp", gateway.address), format!("Authorization: Bearer {}", gateway.token));
+        let openclaw = executable();
+        let http = [url.as_str(), "--transport", "http", "--header", token.as_str()];
+        for server in [&[openclaw.as_str(), "mcp", "serve"][..], &http[..]] {
+            let ask = |what: &str| {
+                let what: Vec<&str> = what.split(' ').collect();
+                succeed(&home, "mcp-inspector", &[&["--cli"][..], server, &what[..]].concat())
+            };
+            assert_has(ask("--method tools/list"), "Return the text.");
+            assert_has(ask("--method tools/call --tool-name echo --tool-arg text=inspected"), "inspected");
+        }
+    });
+}
+
+/// The suite cannot send a token, so this stands in front of the gateway and adds it.
+fn with_token(gateway: Arc<Gateway>) -> Server {
+    Server::start(move |seen| {
+        if seen.method != "POST" {
+            return Answer::new(405, "");
+        }
+        let token = format!("Bearer {}", gateway.token);
+        let passed = ["accept", "content-type", "mcp-session-id", "mcp-protocol-version"].into_iter();
+        let mut headers: Vec<_> = passed.filter_map(|name| Some((name, seen.header(name)?))).collect();
+        headers.push(("authorization", token.as_str()));
+        let (head, body) = gateway.send("/mcp", &headers, str::from_utf8(&seen.body).ok()).into_parts();
+        let returned = ["content-type", "mcp-session-id"].into_iter();
+        let headers = returned.filter_map(|name| Some((name, head.headers.get(name)?.to_str().ok()?.into()))).collect();
+        Answer { headers, ..Answer::new(head.status.as_u16(), body) }
+    })
+}
+
+/// The other tool scenarios ask for what no tool here can give: audio, resources, progress, logs, sampling and questions.
+#[test]
+#[ignore = "needs the MCP conformance suite and bwrap"]
+fn our_server_passes_the_conformance_suites_tool_scenarios() {
+    let plugin = plugins::build("tests/plugins/conformance");
+    on_loopback_only(|home| {
+        let front = with_token(home.install(&plugin).gateway().into());
+        let scenarios = "server-initialize ping tools-list tools-call-simple-text tools-call-image tools-call-error";
+        for scenario in scenarios.split(' ') {
+            let said = succeed(&home, "conformance", &["server", "--url", &front.url(), "--scenario", scenario]);
+            assert_has(said, "1/1, 0 failed");
+        }
+    });
+}
+
+#[test]
+#[ignore = "needs the MCP conformance suite and bwrap"]
+fn our_client_passes_the_conformance_suites_scenarios() {
+    on_loopback_only(|home| {
+        let scenarios =
+            [("initialize", "mcp list --probe"), ("tools_call", r#"tools call it__add_numbers '{"a":2,"b":3}'"#)];
+        for (scenario, command) in scenarios {
+            let client =
+                home.write("client.sh", format!("{0} config set mcp.servers.it.url $1 && {0} {command}", executable()));
+            let client = format!("sh {}", client.display());
+            succeed(&home, "conformance", &["client", "--command", &client, "--scenario", scenario]);
+        }
+    });
+}
