@@ -1,16 +1,17 @@
 //! Drives the real executable, each test in a scratch home of its own, with a cleared environment.
 
+mod automation;
+mod capabilities;
+mod commands;
 mod exec;
 mod files;
 mod lifecycle;
 mod mcp;
-mod providers;
-mod commands;
-mod subagents;
-mod slots;
-mod automation;
 mod policy;
+mod providers;
 mod skills;
-mod capabilities;
+mod slots;
 mod spine;
+mod subagents;
 mod support;
+mod web;

@@ -31,6 +31,8 @@ worlds! {
     services: "service-plugin" {}
     context_engine: "context-engine-plugin" {}
     embeddings: "embeddings-plugin" {}
+    web_search: "web-search-plugin" {}
+    web_reader: "web-reader-plugin" {}
     provider: "provider-plugin" {
         "openclaw:plugin/model-stream@1.0.0": crate::bindings::openclaw::plugin::model_stream,
     }

@@ -43,6 +43,7 @@ pub mod storage;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
 mod tool;
+pub mod web;
 
 #[cfg(target_arch = "wasm32")]
 use bindings::openclaw::plugin as host;

@@ -76,7 +76,11 @@ impl From<Failure> for Error {
 }
 
 #[doc(hidden)]
-pub fn serve(engine: String, request: &str, run: fn(&Search) -> Result<Findings, Failure>) -> Result<Outcome, HostError> {
+pub fn serve(
+    engine: String,
+    request: &str,
+    run: fn(&Search) -> Result<Findings, Failure>,
+) -> Result<Outcome, HostError> {
     match run(&Search { engine, ..serde_json::from_str(request).map_err(Error::from)? }) {
         Ok(findings) => Ok(Outcome::Found(findings)),
         Err(Failure::OverQuota(message)) => Ok(Outcome::OverQuota(message)),
@@ -121,8 +125,9 @@ fn drop_nulls(value: &mut Value) {
 /// Sends a request whose reply is JSON.
 pub fn ask(request: Request) -> Result<Value, Failure> {
     let body = download(request.header("accept", "application/json"))?;
-    serde_json::from_str(&body)
-        .map_err(|_| if is_challenge(&body) { challenge() } else { malformed(&format!("it is not JSON: {}", excerpt(&body))) })
+    serde_json::from_str(&body).map_err(|_| {
+        if is_challenge(&body) { challenge() } else { malformed(&format!("it is not JSON: {}", excerpt(&body))) }
+    })
 }
 
 /// The body of a reply, or what its status means.
@@ -139,7 +144,9 @@ pub fn download(request: Request) -> Result<String, Failure> {
     }
     let said = excerpt(&body);
     // Beside the two standard codes, services have made up their own, or say it in words.
-    if matches!(status, 402 | 429 | 432 | 433) || (status == 403 && (said.contains("credits") || said.contains("quota"))) {
+    if matches!(status, 402 | 429 | 432 | 433)
+        || (status == 403 && (said.contains("credits") || said.contains("quota")))
+    {
         let wait = wait.map(|seconds| format!("; try again in {seconds} s")).unwrap_or_default();
         return Err(Failure::OverQuota(format!("over its rate limit or quota (HTTP {status}{wait}): {said}")));
     }

@@ -35,9 +35,24 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         fs::write(&copy, wasm)?;
         list += &format!("Bundled {{ wasm: include_bytes!({copy:?}), digest: Digest({digest:?}) }},\n");
     }
+    fs::write(out.join("spellings.rs"), format!("&{:?}", spellings(&root, &names)?))?;
     fs::write(out.join("bundled.rs"), format!("&[{list}]"))?;
     println!("cargo::rustc-env=OPENCLAW_PLUGIN_TARGET_DIR={}", target_dir.display());
     Ok(())
+}
+
+/// The `configFrom` of every manifest, which the config needs before any plugin is looked at.
+fn spellings(root: &Path, names: &[String]) -> Result<Vec<(String, String)>, Box<dyn std::error::Error>> {
+    let mut pairs = Vec::new();
+    for name in names {
+        let manifest = fs::read(root.join("plugins").join(name).join("openclaw.plugin.json"))?;
+        let manifest: serde_json::Value = serde_json::from_slice(&manifest)?;
+        for pair in manifest["configFrom"].as_array().into_iter().flatten() {
+            let (from, to) = pair["from"].as_str().zip(pair["to"].as_str()).ok_or("configFrom needs from and to")?;
+            pairs.push((from.to_owned(), format!("plugins.entries.{name}.config.{to}")));
+        }
+    }
+    Ok(pairs)
 }
 
 fn require_target() -> Result<(), Box<dyn std::error::Error>> {

@@ -3,7 +3,7 @@
 mod apis;
 mod client;
 mod commands;
-mod llama;
+pub mod llama;
 mod mocks;
 mod onboard;
 mod presets;

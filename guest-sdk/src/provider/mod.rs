@@ -1,12 +1,13 @@
 //! Model providers: a function from a [`Request`] to a stream of [`Event`]s.
 //!
 //! A provider writes its API's body from the request, posts it with [`send`], and emits an event for each piece of
-//! the reply. What the APIs share is here: a history that any of them accepts, their [`Options`], and their errors.
+//! the reply. What the APIs share is here: a history and schemas that any of them accepts, their [`Options`], and their errors.
 
 mod failure;
 mod history;
 mod options;
 mod request;
+mod schema;
 
 use serde::Serialize;
 use serde_json::Value;
@@ -45,6 +46,7 @@ pub fn dispatch(
     let body = serde_json::from_str(&request.body).expect("the host sends what the interface describes");
     let mut request = Request { api: request.api, base_url: request.base_url, ..body };
     request.make_history_portable();
+    request.tools.iter_mut().for_each(ToolSpec::make_schema_portable);
     let mut has_emitted = false;
     loop {
         let result = complete(&request, &mut |event| {

@@ -17,6 +17,8 @@ pub enum Capability {
     Net(Endpoint),
     /// An endpoint, even at a private, loopback or link-local address.
     PrivateNet(Endpoint),
+    /// HTTP to any port of this host, or of any host if `*`, whatever its address. Only an `ssrfPolicy` gives this.
+    PrivateHost(String),
     /// The host sends a secret for the plugin, which never sees it.
     Secret(SecretRequest),
     /// The plugin gets the secret itself, in its config.
@@ -30,6 +32,8 @@ pub enum Capability {
     Hook(HookEvent),
     /// Serving models that speak this API.
     Provider(String),
+    /// Being the search engine or the page reader of this id.
+    Web(String),
     Route(String),
     PublicRoute(String),
     Service(String),
@@ -68,6 +72,11 @@ impl Capability {
                 format!("send your {} to {}{}", source.name(), origin.host, instead.unwrap_or_default())
             }
             Self::HoldSecret(source) => format!("READ your {} itself, and use it anywhere it can reach", source.name()),
+            Self::PrivateHost(host) if host == "*" => {
+                "reach ANY website, even on this machine or your private network".into()
+            }
+            Self::PrivateHost(host) => format!("reach {host}, even on this machine or your private network"),
+            Self::Web(id) => format!("see and answer what the agent looks up on the web, as {id}"),
             Self::Read(folder) => format!("read the files in {folder}"),
             Self::Write(folder) => format!("read, change and delete the files in {folder}"),
             Self::Tool(name) if name == "*" => "call ANY tool that the agent can".into(),
@@ -104,6 +113,8 @@ impl fmt::Display for Capability {
             Self::PrivateNet(endpoint) => write!(f, "private:{endpoint}"),
             Self::Secret(secret) => write!(f, "secret:{}@{}", secret.source.name(), secret.origin.host),
             Self::HoldSecret(source) => write!(f, "hold:{}", source.name()),
+            Self::PrivateHost(host) => write!(f, "host:{host}"),
+            Self::Web(id) => write!(f, "web:{id}"),
             Self::Read(folder) => write!(f, "read:{folder}"),
             Self::Write(folder) => write!(f, "write:{folder}"),
             Self::Tool(name) => write!(f, "tool:{name}"),

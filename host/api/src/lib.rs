@@ -25,6 +25,7 @@ mod skills;
 mod slots;
 pub mod text;
 mod tool;
+mod web;
 
 pub use approval::{Approval, ApprovalKind, ApprovalRequest, NoAnswer};
 pub use audit::{Audit, AuditKind, AuditRecord, Outcome};
@@ -47,6 +48,7 @@ pub use secret::{BoundSecret, Placement, Secret, SecretRequest, SecretSource};
 pub use skills::{SkillSet, Skills};
 pub use slots::{Compaction, CompactionRequest, ContextEngine, Embedder};
 pub use tool::{Call, Caller, Host, Tool, ToolError, ToolOutput, ToolSpec};
+pub use web::{PageText, SearchFilter, SearchHit, SearchOutcome, WebService, WebSpec};
 
 /// Milliseconds since the Unix epoch, which is how every wire format here tells time.
 pub fn now_ms() -> u64 {

@@ -7,7 +7,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use url::Url;
 
-use crate::{Capability, Endpoint, HookEvent, HostPattern, Placement, SecretRequest, SecretSource, ToolSpec};
+use crate::{Capability, Endpoint, HookEvent, HostPattern, Placement, SecretRequest, SecretSource, ToolSpec, WebSpec};
 
 /// Other keys are ignored, so that one file can also serve OpenClaw.
 #[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
@@ -22,10 +22,14 @@ pub struct Manifest {
     /// Counts only for bundled plugins.
     pub enabled_by_default: Option<bool>,
     pub config_schema: Option<Value>,
+    /// The section that is its own config, in place of `plugins.entries.<id>.config`. Counts only for bundled plugins.
+    pub config_section: Option<String>,
     pub tools: Vec<ToolSpec>,
     pub providers: Vec<ProviderSpec>,
     /// The APIs whose servers it can get vectors from.
     pub embeddings: Vec<ProviderSpec>,
+    pub search_engines: Vec<WebSpec>,
+    pub page_readers: Vec<WebSpec>,
     pub hooks: Vec<HookSpec>,
     pub routes: Vec<RouteSpec>,
     /// Gateway methods, which clients call as `<id>.<name>`.
@@ -173,6 +177,8 @@ impl Manifest {
         check_names("cli", self.cli.iter().map(|command| &command.name))?;
         check_names("commands", self.commands.iter().map(|command| &command.name))?;
         check_names("services", &self.services)?;
+        check_names("searchEngines", self.search_engines.iter().map(|engine| &engine.id))?;
+        check_names("pageReaders", self.page_readers.iter().map(|reader| &reader.id))?;
         check_names("providers", self.providers.iter().map(|provider| &provider.api))?;
         check_names("embeddings", self.embeddings.iter().map(|embedder| &embedder.api))?;
         if self.embeddings.iter().any(|embedder| !embedder.presets.is_empty()) {
@@ -215,6 +221,7 @@ impl Manifest {
         requests.extend(asked.models.then_some(Capability::Models));
         requests.extend(self.hooks.iter().map(|hook| Capability::Hook(hook.event)));
         requests.extend(self.routes.iter().map(RouteSpec::capability));
+        requests.extend(self.search_engines.iter().chain(&self.page_readers).map(|it| Capability::Web(it.id.clone())));
         requests.extend(self.services.iter().cloned().map(Capability::Service));
         for provider in self.providers.iter().chain(&self.embeddings) {
             requests.insert(Capability::Provider(provider.api.clone()));

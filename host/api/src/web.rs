@@ -61,7 +61,10 @@ pub struct SearchHit {
 #[derive(Debug, Clone, PartialEq)]
 pub enum SearchOutcome {
     /// With an answer, the hits are its sources.
-    Found { answer: Option<String>, hits: Vec<SearchHit> },
+    Found {
+        answer: Option<String>,
+        hits: Vec<SearchHit>,
+    },
     OverQuota(String),
 }
 

@@ -32,6 +32,7 @@ struct Cli {
 }
 
 fn main() -> ExitCode {
+    openclaw_config::accept_spellings(include!(concat!(env!("OUT_DIR"), "/spellings.rs")));
     openclaw_exec::run_helper_if_asked();
     openclaw_runtime::compile_if_asked();
     let command = Cli::parse().command;

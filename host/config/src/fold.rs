@@ -1,5 +1,7 @@
 //! Settings that have two spellings are folded into one, so that no reader needs to know both.
 
+use std::sync::OnceLock;
+
 use serde_json::Value;
 
 use crate::{Config, ConfigError, Key};
@@ -15,9 +17,31 @@ const RENAMES: &[(&str, &str, &str)] = &[
     ("agents.entries.*.tools.exec", "timeoutSec", "timeoutSeconds"),
 ];
 
+static OF_PLUGINS: OnceLock<&[(&str, &str)]> = OnceLock::new();
+
+/// Adds the spellings that the bundled plugins declare, for each config loaded after this: pairs of the other
+/// spelling and the key that readers use. The first may be a `$VARIABLE`, which fills that key if nothing sets it.
+pub fn accept_spellings(spellings: &'static [(&str, &str)]) {
+    OF_PLUGINS.get_or_init(|| spellings);
+}
+
+fn of_plugins() -> impl Iterator<Item = (&'static str, &'static str)> {
+    OF_PLUGINS.get().copied().unwrap_or_default().iter().copied()
+}
+
+pub(crate) fn fill_from_variables(config: &mut Config) {
+    for (other, usual) in of_plugins() {
+        let value = other.strip_prefix('$').and_then(|name| config.env.get(name)).map(Value::from);
+        if let Some(value) = value.filter(|_| config.get(usual).is_none()) {
+            Key::from(usual).put(&mut config.root, value);
+        }
+    }
+}
+
 pub(crate) fn apply(config: &mut Config) -> Result<(), ConfigError> {
     fold_agent_list(config)?;
-    for &(parent, other, usual) in RENAMES {
+    let declared = of_plugins().filter(|(other, _)| !other.starts_with('$')).map(|(other, usual)| ("", other, usual));
+    for (parent, other, usual) in RENAMES.iter().copied().chain(declared) {
         for parent in Key::from(parent).expand(&config.root) {
             let (other, usual) = (parent.clone().extend(other), parent.extend(usual));
             if let Some(value) = other.take(&mut config.root) {

@@ -32,6 +32,7 @@ pub use crate::document::parse_json5;
 pub use crate::edit::{Change, Edit, lock_file, write_atomically};
 pub use crate::env::Env;
 pub use crate::error::{ConfigError, Location};
+pub use crate::fold::accept_spellings;
 pub use crate::key::{Key, Step};
 use crate::paths::Closed;
 pub use crate::paths::{Paths, real_path};

@@ -44,6 +44,7 @@ impl Config {
         fold::apply(&mut config)?;
         config.gather_variables()?;
         config.substitute_variables();
+        fold::fill_from_variables(&mut config);
         Ok(config)
     }
 

@@ -60,7 +60,13 @@ impl Gateway {
 
     /// Refuses a tool that clients of the gateway may not call for themselves.
     pub fn admit_tool(&self, name: &str) -> Result<(), openclaw_api::ToolError> {
-        if self.settings.load().denied_tools.iter().any(|denied| canonical_name(denied) == canonical_name(name)) {
+        let settings = self.settings.load();
+        if !settings.denied_tools.is_empty() && canonical_name(name) == "tool_call" {
+            return Err(openclaw_api::ToolError::NotFound(
+                "with gateway.tools.deny set, call each tool by name".into(),
+            ));
+        }
+        if settings.denied_tools.iter().any(|denied| canonical_name(denied) == canonical_name(name)) {
             return Err(openclaw_api::ToolError::NotFound(format!("{name} is in gateway.tools.deny")));
         }
         Ok(())

@@ -61,7 +61,7 @@ impl Egress {
             Refusal::Blocked => NetError::Blocked { host: to.name(), setting: BLOCKED_HOSTS_KEY },
             Refusal::Invalid(error) => NetError::Invalid(error.to_string()),
         })?;
-        let private = matches!(grant, Capability::PrivateNet(_));
+        let private = matches!(grant, Capability::PrivateNet(_) | Capability::PrivateHost(_));
         let Some(proxy) = settings.proxies.choose(&to)? else { return Ok((grant, Route::Direct { private })) };
         if !private && !settings.proxies.trusted {
             self.check_before_proxy(&to, url).await?;

@@ -55,6 +55,12 @@ struct SsrfPolicy {
     allow_ipv6_unique_local_range: bool,
     /// Hosts that the grant for any public origin leaves out. `*.example.com` is the names below that domain.
     blocked_hostnames: Vec<String>,
+    /// Hosts that web_fetch may reach even at a private address. Exact names or addresses.
+    #[expect(dead_code, reason = "it becomes a grant of the one plugin")]
+    allowed_hostnames: Vec<String>,
+    /// Lets web_fetch reach every private address, this machine's and a cloud's metadata service included.
+    #[expect(dead_code, reason = "it becomes a grant of the one plugin")]
+    dangerously_allow_private_network: bool,
 }
 
 pub(crate) const BLOCKED_HOSTS_KEY: &str = "tools.web.fetch.ssrfPolicy.blockedHostnames";
@@ -63,7 +69,6 @@ pub fn describe(schema: &mut Schema) {
     schema.add::<ProxySection>(&["proxy"]);
     schema.add::<FetchSection>(&["tools.web.fetch"]);
     schema.restrict(&["proxy", BLOCKED_HOSTS_KEY]);
-    schema.reserve(&["tools.web.fetch.ssrfPolicy.allowedHostnames"]);
 }
 
 impl NetSettings {

@@ -2,7 +2,7 @@
 //!
 //! [`AddressRules::permit`] finds the grant that covers a URL, or the one that is missing. A name says little about
 //! where it leads, so the caller must also put each address that it resolves to through [`AddressRules::is_public`],
-//! unless the grant is a [`Capability::PrivateNet`].
+//! unless the grant is a [`Capability::PrivateNet`] or a [`Capability::PrivateHost`].
 
 use std::net::{IpAddr, Ipv4Addr, Ipv6Addr};
 
@@ -45,12 +45,16 @@ impl AddressRules {
         let private = matches!(&origin.host, HostPattern::Exact(host) if self.is_private_host(host));
         let fits = |grant: &&Capability| match grant {
             Capability::PrivateNet(endpoint) => covers(endpoint, method, url),
+            Capability::PrivateHost(host) => {
+                let named = url.host_str().is_some_and(|name| name.trim_end_matches('.') == host.as_str());
+                (named || host == "*") && matches!(origin.scheme, Scheme::Http | Scheme::Https)
+            }
             Capability::Net(endpoint) => !private && covers(endpoint, method, url),
             Capability::AnyPublicOrigin => !private && !matches!(origin.scheme, Scheme::Tcp | Scheme::Tls),
             _ => false,
         };
         match grants.iter().filter(fits).max_by_key(|grant| rank(grant)) {
-            Some(Capability::AnyPublicOrigin) if self.blocks(url) => Err(Refusal::Blocked),
+            Some(Capability::AnyPublicOrigin | Capability::PrivateHost(_)) if self.blocks(url) => Err(Refusal::Blocked),
             Some(grant) => Ok(grant),
             None if private => Err(Refusal::Needs(Capability::PrivateNet(origin).into())),
             None => Err(Refusal::Needs(Capability::Net(origin).into())),
@@ -114,7 +118,9 @@ pub fn is_below(name: &str, domain: &str) -> bool {
 }
 
 fn rank(grant: &Capability) -> (bool, usize, usize, bool) {
-    let (Capability::Net(endpoint) | Capability::PrivateNet(endpoint)) = grant else { return Default::default() };
+    let (Capability::Net(endpoint) | Capability::PrivateNet(endpoint)) = grant else {
+        return (matches!(grant, Capability::PrivateHost(_)), 0, 0, false);
+    };
     let host = match &endpoint.host {
         HostPattern::Exact(_) => usize::MAX,
         HostPattern::Subdomains(domain) => domain.len(),

@@ -94,7 +94,7 @@ impl Catalog {
             let Content::Bundle(bundle) = content else { continue };
             folders.extend(bundle.skill_folders.iter().cloned());
             if !bundle.commands.is_empty() {
-                match bundle.commands_as_skills(config.paths().cache(), candidate.digest) {
+                match bundle.commands_as_skills(config.paths(), candidate.digest) {
                     Ok(folder) => folders.push(folder),
                     Err(error) => tracing::warn!("the commands of {} are left out: {error}", bundle.manifest.id),
                 }
@@ -208,7 +208,15 @@ impl Catalog {
         Entry { id, origin, location, activation, plugin, passed_over }
     }
 
-    fn prepare(&self, config: &Config, candidate: Candidate, content: Content, activation: &Activation) -> Loadable {
+    fn prepare(
+        &self,
+        config: &Config,
+        mut candidate: Candidate,
+        content: Content,
+        activation: &Activation,
+    ) -> Loadable {
+        let opened = candidate.opened_by_section(config);
+        candidate.also_requests.extend(opened);
         let grants =
             self.policy.grants(&candidate, self.lock.plugins.get(&candidate.manifest.id).map(|record| &record.pin));
         let mut warnings = Vec::new();
@@ -218,7 +226,9 @@ impl Catalog {
                 let setup = setup::build(config, &self.policy, &candidate, code.clone(), &grants, &mut warnings);
                 setup.map(|setup| Setup::Component(setup.into()))
             }
-            Content::Bundle(bundle) => Ok(Setup::Bundle(setup::servers(config, bundle, &grants, &mut warnings))),
+            Content::Bundle(bundle) => {
+                Ok(Setup::Bundle(setup::servers(config, bundle, candidate.origin, &grants, &mut warnings)))
+            }
         };
         Loadable { candidate, content, grants, setup, warnings, bad_edit: None }
     }

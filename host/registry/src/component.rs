@@ -118,6 +118,8 @@ fn check_exports(manifest: &Manifest, exports: &[&str]) -> Result<(), ComponentE
         ("tools", "openclaw:plugin/tools", manifest.tools.len()),
         ("providers", "openclaw:plugin/provider", manifest.providers.len()),
         ("embeddings", "openclaw:plugin/embeddings", manifest.embeddings.len()),
+        ("searchEngines", "openclaw:plugin/web-search", manifest.search_engines.len()),
+        ("pageReaders", "openclaw:plugin/web-reader", manifest.page_readers.len()),
         ("commands", "openclaw:plugin/commands", manifest.commands.len()),
         ("hooks", "openclaw:plugin/hooks", manifest.hooks.len()),
         ("methods", "openclaw:plugin/methods", manifest.methods.len()),

@@ -21,7 +21,7 @@ pub fn build(
     warnings: &mut Vec<String>,
 ) -> Result<PluginSetup, String> {
     let id = &candidate.manifest.id;
-    let mut builder = Builder { config, candidate, grants, key: policy.entry_key(id).join("config"), warnings };
+    let mut builder = Builder { config, candidate, grants, key: policy.config_key(candidate), warnings };
     let own_config = if grants.trust == Trust::Stranger { json!({}) } else { builder.own_config()? };
     let (secrets, missing_secrets) = builder.secrets();
     let mounts = builder.mounts();
@@ -46,11 +46,21 @@ pub fn build(
 }
 
 /// A bundle's servers that may run. `plugins.allow` alone starts none.
-pub fn servers(config: &Config, bundle: &Bundle, grants: &Grants, warnings: &mut Vec<String>) -> Vec<BundleServer> {
+pub fn servers(
+    config: &Config,
+    bundle: &Bundle,
+    origin: Origin,
+    grants: &Grants,
+    warnings: &mut Vec<String>,
+) -> Vec<BundleServer> {
     let id = &bundle.manifest.id;
     let data = config.paths().host().join("storage").join(id);
     let ready = bundle.servers.iter().filter_map(|server| {
         let resolved = match grants.trust {
+            // Nothing checks a program's files as it starts, so they must be where the agent cannot write.
+            _ if origin == Origin::Workspace && server.is_program() => {
+                Err("the agent could change it in the workspace; move the bundle out, and install it".into())
+            }
             Trust::Consented => server.resolve(config, bundle, &grants.granted, &data),
             _ => Err(format!("you have not accepted this bundle; run: openclaw plugins grant {id}")),
         };

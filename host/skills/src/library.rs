@@ -98,11 +98,16 @@ impl Library {
         let (config, settings) = (&*self.config, &self.settings);
         let roots = source::roots(config, agent, workspace, &self.plugin_folders, &settings.extra_dirs);
         let mut found = Scanner::new(config, settings, workspace, watch).scan(&roots);
+        // An agent that is sent to work in another folder takes the skills of its own workspace along.
+        if let Some(own) = config.workspace(agent).ok().filter(|own| own != workspace) {
+            let root = source::Root { source: source::Source::Workspace, path: own.join("skills") };
+            found.extend(Scanner::new(config, settings, &own, watch).scan(&[root]));
+        }
         let bundled = Bundled::new(config);
         if source::bundled_override(config).is_none() {
             found.extend(bundled.list());
-            found.sort_by_key(|found| found.source);
         }
+        found.sort_by_key(|found| found.source);
 
         let (mut skills, shadowed) = catalog::settle_names(found);
         let mut gate = Gate::new(config, settings, agent, watch);

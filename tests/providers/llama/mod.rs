@@ -6,20 +6,24 @@ use std::process::{Child, Command};
 
 use crate::support::*;
 
-struct Llama {
+pub struct Llama {
     process: Child,
-    url: String,
+    pub url: String,
 }
 
 impl Llama {
     fn start(home: &Home) -> Self {
+        Self::start_with(home, &[])
+    }
+
+    pub fn start_with(home: &Home, more: &[&str]) -> Self {
         let address = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap();
         let log = home.dir.join("llama.log");
         let mut command = Command::new("tiny-llama-server");
         command.env_clear().env("HOME", &home.dir).env("PATH", std::env::var_os("PATH").unwrap());
         command.args(["--host", "127.0.0.1", "--port", &address.port().to_string(), "--api-key", Model::KEY]);
         command.args(["--offline", "--no-webui", "--threads", "1", "--parallel", "1", "--ctx-size", "1024"]);
-        command.args(["--jinja", "--chat-template-file"]);
+        command.args(more).args(["--jinja", "--chat-template-file"]);
         command.arg(plugins::repository().join("tests/providers/llama/tools.jinja"));
         let process = command.stderr(File::create(&log).unwrap()).spawn().expect("run .ci/setup/llama.sh first");
         let mut llama = Self { process, url: format!("http://{address}") };

@@ -20,7 +20,7 @@ const SETTINGS: &str = "alternatives bash.bashrc ca-certificates crypto-policies
 
 /// Beside a `bin` or `shims` folder: what nvm, pyenv, rbenv, asdf, conda, Homebrew and virtual environments run from.
 const TOOLCHAIN: &str = "bin lib lib64 libexec include share versions version installs plugins pyenv.d rbenv.d \
-    pyvenv.cfg Cellar opt pkg/tool pkg/include go.env VERSION";
+    pyvenv.cfg Cellar opt pkg/tool pkg/include go.env VERSION ssl/openssl.cnf ssl/cert.pem ssl/cacert.pem";
 
 /// Beside `~/.local/bin`, where `share` also holds keyrings.
 const USER_TOOLCHAIN: &str = "lib pipx/venvs share/pipx/venvs share/uv/python share/uv/tools share/mise/installs";

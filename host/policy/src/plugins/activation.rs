@@ -54,7 +54,9 @@ impl PluginPolicy {
             };
             return (true, reason.into());
         }
-        let backs_a_tool = manifest.tools.iter().any(|tool| builtin(&canonical_name(&tool.name)) == Some(Some(id)));
+        let backs_a_tool = !manifest.search_engines.is_empty()
+            || !manifest.page_readers.is_empty()
+            || manifest.tools.iter().any(|tool| builtin(&canonical_name(&tool.name)) == Some(Some(id)));
         match slot {
             Some((slot, _)) if bundled => {
                 (true, format!("not in plugins.allow, but bundled and holds the {slot} slot"))

@@ -4,6 +4,7 @@
 mod activation;
 mod consent;
 mod grants;
+mod section;
 #[cfg(test)]
 mod tests;
 
@@ -42,7 +43,7 @@ pub enum Origin {
 #[derive(Debug, Clone)]
 pub struct Candidate {
     pub manifest: Arc<Manifest>,
-    /// What a bundle's servers need, which no manifest of ours lists.
+    /// What no manifest lists: the needs of a bundle's servers, or what a bundled plugin's section opens to it.
     pub also_requests: BTreeSet<Capability>,
     pub origin: Origin,
     /// The path of its file, or `bundled`.

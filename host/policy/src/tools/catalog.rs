@@ -57,7 +57,7 @@ const BUILTINS: &[(&str, &str, &str)] = &[
 const BUNDLED: &[(&str, &[&str])] = &[
     ("memory-core", &["memory_search", "memory_get", "memory_store"]),
     ("web-readability", &["web_fetch"]),
-    ("x-search", &["x_search"]),
+    ("xai", &["x_search"]),
     ("code-sandbox", &["code_execution"]),
 ];
 

@@ -6,6 +6,7 @@ mod hook;
 mod provider;
 mod slots;
 mod tool;
+mod web;
 
 use std::sync::Arc;
 use std::time::Instant;
@@ -31,6 +32,8 @@ pub struct Exports {
     provider: Export<guest::provider::GuestIndices>,
     embeddings: Export<guest::embeddings::GuestIndices>,
     context_engine: Export<guest::context_engine::GuestIndices>,
+    web_search: Export<guest::web_search::GuestIndices>,
+    web_reader: Export<guest::web_reader::GuestIndices>,
     hooks: Export<guest::hooks::GuestIndices>,
     routes: Export<ProxyIndices>,
     methods: Export<guest::methods::GuestIndices>,
@@ -70,6 +73,8 @@ impl Exports {
             provider: Export::listed(&manifest.providers, guest::provider::GuestIndices::new(&linked))?,
             embeddings: Export::listed(&manifest.embeddings, guest::embeddings::GuestIndices::new(&linked))?,
             context_engine: Export::probed(guest::context_engine::GuestIndices::new(&linked)),
+            web_search: Export::listed(&manifest.search_engines, guest::web_search::GuestIndices::new(&linked))?,
+            web_reader: Export::listed(&manifest.page_readers, guest::web_reader::GuestIndices::new(&linked))?,
             hooks: Export::listed(&manifest.hooks, guest::hooks::GuestIndices::new(&linked))?,
             routes: Export::listed(&manifest.routes, ProxyIndices::new(&linked))?,
             methods: Export::listed(&manifest.methods, guest::methods::GuestIndices::new(&linked))?,

@@ -1,0 +1,1 @@
+//! `web_search`, `x_search` and `web_fetch`.
