@@ -2,6 +2,7 @@
 
 use std::path::PathBuf;
 
+use openclaw_api::Code;
 use openclaw_config::Config;
 
 use crate::discover::{self, Place};
@@ -32,15 +33,20 @@ impl Catalog {
         inputs
     }
 
-    /// Lets each plugin that an edit has broken run on as it was in `old`, unless it has lost trust or a grant.
+    /// Lets each component that an edit has broken run on as it was in `old`, unless it has lost trust or a grant.
+    /// A bundle cannot, since it has no code but the files as they are now.
     pub fn keep_last_good(&mut self, old: &Self) {
         for entry in self.entries.iter_mut().filter(|entry| entry.activation.enabled) {
             let Some(problem) = entry.problem().map(String::from) else { continue };
             let before = old.get(&entry.id).filter(|before| before.is_enabled() && before.location == entry.location);
             let Some(good) = before.and_then(|before| before.plugin.as_ref().ok()) else { continue };
             let now = self.policy.grants(&good.candidate, self.lock.plugins.get(&entry.id).map(|record| &record.pin));
-            let is_deleted = entry.plugin.is_err() && !PathBuf::from(&entry.location).exists();
-            if !is_deleted && now.trust == good.grants.trust && now.granted.is_superset(&good.grants.granted) {
+            let is_there = matches!(&good.content, Content::Component(Code::File(file)) if file.exists());
+            let is_embedded = matches!(good.content, Content::Component(Code::Embedded(_)));
+            if (is_there || is_embedded)
+                && now.trust == good.grants.trust
+                && now.granted.is_superset(&good.grants.granted)
+            {
                 entry.plugin = Ok(Loadable { bad_edit: Some(problem), ..good.clone() });
             }
         }

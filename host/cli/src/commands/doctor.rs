@@ -1,6 +1,7 @@
 //! `openclaw doctor` and `openclaw plugins doctor`.
 
 use std::os::unix::fs::PermissionsExt;
+use std::path::Path;
 use std::sync::Arc;
 
 use anyhow::{Error, Result};
@@ -9,6 +10,7 @@ use openclaw_api::text::{one_line, shell_word};
 use openclaw_config::{Config, Key};
 use openclaw_exec::{Explanation, Target};
 use openclaw_gateway::Role;
+use openclaw_policy::tools::Verdict;
 use openclaw_sources::InstallPolicy;
 use serde::Serialize;
 use serde_json::json;
@@ -84,7 +86,7 @@ fn check_config(report: &mut Report, config: &Config, wiring: &Wiring) -> Result
     let has_secrets =
         config.secret_keys(Key::default()).iter().any(|key| config.get(key).is_some_and(|it| it.is_string()));
     for file in config.files().iter().filter(|file| has_secrets || file.ends_with(".env")) {
-        let mode = |path: &std::path::Path| path.metadata().map_or(0, |found| found.permissions().mode());
+        let mode = |path: &Path| path.metadata().map_or(0, |found| found.permissions().mode());
         if mode(file) & 0o004 != 0 && file.ancestors().skip(1).all(|folder| mode(folder) & 0o001 != 0) {
             let remedy = format!("Run: chmod 600 {}", shell_word(&file.to_string_lossy()));
             report.warn(format!("{} may hold secrets, and every user can read it", file.display()), remedy);
@@ -120,8 +122,7 @@ async fn check_agents(report: &mut Report, config: &Arc<Config>, app: &App, wiri
     report.begin("sandbox");
     for caller in &callers {
         let (agent, rules) = (&caller.agent, wiring.dispatcher.rules(&caller.workspace));
-        if wiring.dispatcher.policy().decide(caller, &rules, "exec").verdict() == openclaw_policy::tools::Verdict::Deny
-        {
+        if wiring.dispatcher.policy().decide(caller, &rules, "exec").verdict() == Verdict::Deny {
             continue;
         }
         let see = format!("See: openclaw sandbox explain --agent {agent}");

@@ -1,16 +1,18 @@
 //! A bundle's commands. Each is a Markdown file, and becomes a skill that a user invokes by its name.
 
-use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use openclaw_api::Digest;
+use openclaw_config::Paths;
 use serde_json::{Value, json};
 use walkdir::WalkDir;
 
 use super::servers::ROOT_VARIABLES;
 use super::{Bundle, read_text};
 
+/// Of the skills that are written. Raising it has them written afresh.
+const FORMAT: u32 = 1;
 const MAX_DEPTH: usize = 4;
 const DESCRIPTION_CHARS: usize = 100;
 const ABOUT_ARGUMENTS: &str =
@@ -40,16 +42,16 @@ impl Bundle {
         }
     }
 
-    /// A folder in `cache` with a skill for each command. It is written once for each `digest` of the bundle.
-    pub(crate) fn commands_as_skills(&self, cache: &Path, digest: Digest) -> io::Result<PathBuf> {
-        let key = Digest::of(format!("1 {digest} {}", self.root.display()).as_bytes());
-        let (all, name) = (cache.join("commands"), format!("{}-{}", self.manifest.id, &key.hex()[..16]));
-        let folder = all.join(name);
+    /// A folder with a skill for each command. It is written once for each `digest`, in place of the last one.
+    pub(crate) fn commands_as_skills(&self, paths: &Paths, digest: Digest) -> io::Result<PathBuf> {
+        let key = Digest::of(format!("{FORMAT} {digest} {}", self.root.display()).as_bytes());
+        let versions = Self::commands_folder(paths, &self.manifest.id);
+        let folder = versions.join(&key.hex()[..16]);
         if folder.exists() {
             return Ok(folder);
         }
-        fs::DirBuilder::new().recursive(true).mode(0o700).create(&all)?;
-        let draft = tempfile::tempdir_in(&all)?;
+        let draft = tempfile::tempdir_in(paths.create_host()?)?;
+        fs::create_dir_all(&versions)?;
         for Command { name, file } in &self.commands {
             // An empty skill is listed as broken, so the command does not go missing in silence.
             let skill = read_text(file).map(|text| as_skill(name, &text, &self.root)).unwrap_or_default();
@@ -58,7 +60,15 @@ impl Bundle {
         }
         // Another process may have been quicker.
         fs::rename(draft.path(), &folder).or_else(|error| if folder.exists() { Ok(()) } else { Err(error) })?;
+        for old in fs::read_dir(versions)?.flatten().filter(|old| old.path() != folder) {
+            let _ = fs::remove_dir_all(old.path());
+        }
         Ok(folder)
+    }
+
+    /// Holds nothing that cannot be made again.
+    pub fn commands_folder(paths: &Paths, id: &str) -> PathBuf {
+        paths.host().join("commands").join(id)
     }
 }
 

@@ -27,6 +27,7 @@ pub fn all(app: &Arc<App>) -> Vec<Method> {
     };
     vec![
         method("plugins.list", Scope::Read, |_, wiring, _| Ok(describe::catalog(&wiring.catalog))),
+        method("plugins.inspect", Scope::Read, plugins_inspect),
         method("plugins.runtime", Scope::Read, |_, wiring, params| {
             Ok(describe::running(wiring, params["pluginId"].as_str().context("pluginId is missing")?, "the gateway"))
         }),
@@ -34,6 +35,14 @@ pub fn all(app: &Arc<App>) -> Vec<Method> {
         method("reload.status", Scope::Read, |app, wiring, _| Ok(json!({"problems": app.problems.list(wiring)}))),
         method("skills.status", Scope::Read, skills_status),
     ]
+}
+
+fn plugins_inspect(_: &App, wiring: &Wiring, params: &Value) -> Result<Value> {
+    let entry = params["pluginId"].as_str().and_then(|id| wiring.catalog.get(id));
+    let plugin = describe::entry(entry.context("pluginId names no plugin")?);
+    let declared =
+        json!({"tools": plugin["toolNames"], "hooks": plugin["hookNames"], "providers": plugin["providerIds"]});
+    Ok(json!({"ok": true, "plugin": plugin, "declared": declared}))
 }
 
 fn skills_status(_: &App, wiring: &Wiring, params: &Value) -> Result<Value> {

@@ -84,7 +84,11 @@ fn parts(Candidate { manifest, .. }: &Candidate, content: &Content) -> Vec<(&'st
 /// What `wiring` really has loaded under this id. `place` names the process that it is in.
 pub fn running(wiring: &Wiring, id: &str, place: &str) -> Value {
     let entry = wiring.catalog.get(id);
-    let component = wiring.plugins.iter().find(|plugin| plugin.id() == id).map(Extension::status);
+    let component = wiring.plugins.iter().find(|plugin| plugin.id() == id).map(|plugin| {
+        let mut status = plugin.status();
+        status["slashCommands"] = plugin.manifest().commands.iter().map(|command| command.name.as_str()).collect();
+        status
+    });
     let mut running = match (component, entry.filter(|entry| entry.is_enabled()).map(|entry| &entry.plugin)) {
         (Some(status), _) => status,
         (None, Some(Ok(Loadable { candidate, .. }))) => {

@@ -4,8 +4,8 @@ use std::sync::Arc;
 
 use openclaw_api::Capability;
 use openclaw_config::Config;
-use openclaw_policy::plugins::Trust;
-use openclaw_registry::{Catalog, Entry, Loadable};
+use openclaw_policy::plugins::{Origin, Trust};
+use openclaw_registry::{Catalog, Content, Entry, Loadable};
 
 use crate::app::{App, Wiring};
 use crate::commands::doctor::Report;
@@ -55,7 +55,8 @@ fn check_grants(report: &mut Report, entry @ Entry { id, location, .. }: &Entry,
             format!("{location} is not the code that was trusted as {id}, so it has none of its grants or data");
         return report.error(finding, format!("Remove or reinstall it. If you trust it: openclaw plugins grant {id}"));
     }
-    if !grants.pending.is_empty() && !is_bundled(entry) {
+    // The warnings of a bundle have named what each of its servers lacks.
+    if !grants.pending.is_empty() && !is_bundled(entry) && matches!(plugin.content, Content::Component(_)) {
         let names = grants.pending.iter().map(Capability::to_string).collect::<Vec<_>>().join(", ");
         report.warn(
             format!("{id} asks for {names}, and does not have that"),
@@ -72,7 +73,7 @@ fn check_grants(report: &mut Report, entry @ Entry { id, location, .. }: &Entry,
 }
 
 fn is_bundled(entry: &Entry) -> bool {
-    entry.origin == openclaw_policy::plugins::Origin::Bundled
+    entry.origin == Origin::Bundled
 }
 
 fn repair(catalog: &Catalog, id: &str) -> String {

@@ -7,9 +7,10 @@ use openclaw_api::Capability;
 use openclaw_api::text::one_line;
 use openclaw_config::Config;
 use openclaw_policy::plugins::{Pin, Trust};
-use openclaw_registry::{Catalog, Content, Loadable, Lock, Record, resolve_folder};
+use openclaw_registry::{Catalog, Content, Entry, Loadable, Lock, Record, resolve_folder};
 
 use super::find;
+use super::review::show_request;
 use crate::app::{load_catalog, load_config};
 use crate::link::reload_gateway;
 use crate::prompt;
@@ -63,7 +64,7 @@ pub fn grant(GrantArgs { id, capabilities, yes }: GrantArgs) -> Result<()> {
             plugin.candidate.location
         );
     }
-    show_request(&format!("{id} will be able to:"), &wanted);
+    show_request(&format!("{id} will be able to:"), &plugin.content, &wanted);
     prompt::confirm("Grant this?", yes || !(capabilities.is_empty() || is_stranger))?;
     change_pin(&config, plugin, |pin| {
         pin.consented = true;
@@ -80,8 +81,12 @@ pub fn grant(GrantArgs { id, capabilities, yes }: GrantArgs) -> Result<()> {
 pub fn revoke(RevokeArgs { id, capabilities }: RevokeArgs) -> Result<()> {
     let config = load_config()?;
     let catalog = load_catalog(&config)?;
-    let plugin = loadable(&catalog, &id)?;
-    let held = &plugin.grants.granted;
+    let Entry { id, plugin, .. } = find(&catalog, &id)?;
+    // A gateway may be running the last good version of a file that cannot be read now.
+    let held = match catalog.lock.plugins.get(id).filter(|_| plugin.is_err()) {
+        Some(record) => &record.pin.granted,
+        None => &loadable(&catalog, id)?.grants.granted,
+    };
     let unwanted = if capabilities.is_empty() { held.clone() } else { named(&capabilities, held)? };
     if let Some(absent) = unwanted.difference(held).next() {
         bail!("{id} does not have {absent}; see `openclaw plugins inspect {id}`");
@@ -90,18 +95,19 @@ pub fn revoke(RevokeArgs { id, capabilities }: RevokeArgs) -> Result<()> {
         say!("{id} has no grants");
         return Ok(());
     }
-    change_pin(&config, plugin, |pin| {
+    let take_back = |pin: &mut Pin| {
         pin.granted.retain(|grant| !unwanted.contains(grant));
         pin.revoked.extend(unwanted.iter().cloned());
-    })?;
+    };
+    match plugin {
+        Ok(plugin) => change_pin(&config, plugin, take_back)?,
+        Err(_) => {
+            Lock::update(config.paths(), |lock| Ok(lock.plugins.get_mut(id).map(|record| take_back(&mut record.pin))))?;
+            reload_gateway(&config)?;
+        }
+    }
     unwanted.iter().for_each(|grant| say!("{id} can no longer {}", one_line(&grant.in_words())));
     Ok(())
-}
-
-/// Lists capabilities in plain words, for a person who is about to consent.
-pub fn show_request(heading: &str, capabilities: &BTreeSet<Capability>) {
-    note!("{heading}\n  - write to the log, read its own config, and keep its own data");
-    capabilities.iter().for_each(|capability| note!("  - {}", one_line(&capability.in_words())));
 }
 
 fn loadable<'a>(catalog: &'a Catalog, id: &str) -> Result<&'a Loadable> {
@@ -127,7 +133,7 @@ fn change_pin(config: &Config, plugin: &Loadable, change: impl FnOnce(&mut Pin))
             lock.plugins.entry(candidate.manifest.id.clone()).or_insert(Record { pin: fresh.clone(), installed: None });
         if !record.pin.covers(candidate) {
             record.installed.take_if(|_| record.pin.location != fresh.location);
-            record.pin = fresh;
+            record.pin = Pin { revoked: std::mem::take(&mut record.pin.revoked), ..fresh };
         }
         change(&mut record.pin);
         Ok(())

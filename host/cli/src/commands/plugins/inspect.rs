@@ -8,7 +8,7 @@ use openclaw_api::text::one_line;
 use openclaw_config::Config;
 use openclaw_gateway::Role;
 use openclaw_policy::plugins::Trust;
-use openclaw_registry::{Entry, Loadable};
+use openclaw_registry::{Content, Entry, Loadable};
 use openclaw_store::{AuditLog, PluginUsage};
 use serde_json::{Value, json};
 
@@ -44,9 +44,10 @@ pub fn run(args: Args) -> Result<()> {
     if args.json {
         let granted = entry.plugin.iter().flat_map(|plugin| &plugin.grants.granted).map(Capability::to_string);
         let unused = Value::from_iter(granted.filter(|grant| !usage.grants_used.contains_key(grant)));
-        return output::json(
-            &json!({"plugin": describe::entry(entry), "usage": usage, "unusedGrants": unused, "install": install, "runtime": running}),
-        );
+        let mut report = json!({"plugin": describe::entry(entry), "usage": usage, "unusedGrants": unused});
+        running.iter().for_each(|running| add_registrations(&mut report, running));
+        (report["install"], report["runtime"]) = (json!(install), json!(running));
+        return output::json(&report);
     }
     say!("{}: {}, {}\nFrom: {}", entry.id, describe::status(entry), entry.reason(), entry.location);
     entry.passed_over.iter().for_each(|(location, reason)| say!("Also at {location}: {reason}"));
@@ -58,9 +59,24 @@ pub fn run(args: Args) -> Result<()> {
         show_offer(plugin);
         show_grants(&entry.id, plugin, &usage);
     }
-    show_usage(&usage);
+    if !entry.plugin.as_ref().is_ok_and(|plugin| matches!(plugin.content, Content::Bundle(_))) {
+        show_usage(&usage);
+    }
     running.iter().filter(|_| args.runtime).for_each(|running| show_running(entry, running));
     Ok(())
+}
+
+/// What is loaded, under the names that scripts written for OpenClaw read.
+fn add_registrations(report: &mut Value, running: &Value) {
+    let names = |field: &str| running[field].as_array().cloned().unwrap_or_default().into_iter();
+    report["tools"] = names("tools").map(|name| json!({"names": [name]})).collect();
+    report["typedHooks"] = names("hooks").map(|name| json!({"name": name})).collect();
+    report["mcpServers"] = names("mcpServers").map(|name| json!({"name": name})).collect();
+    report["httpRouteCount"] = names("routes").count().into();
+    for (theirs, ours) in [("services", "services"), ("gatewayMethods", "methods"), ("cliCommands", "commands")] {
+        report[theirs] = names(ours).collect();
+    }
+    report["commands"] = names("slashCommands").collect();
 }
 
 /// How the plugin stands in the running gateway. `None` if there is no gateway.
@@ -106,19 +122,21 @@ fn show_offer(Loadable { candidate, content, warnings, .. }: &Loadable) {
     warnings.iter().for_each(|warning| say!("Warning: {warning}"));
 }
 
-fn show_grants(id: &str, Loadable { grants, .. }: &Loadable, usage: &PluginUsage) {
+fn show_grants(id: &str, Loadable { grants, content, .. }: &Loadable, usage: &PluginUsage) {
     if grants.trust == Trust::Stranger {
         say!(
             "\nThis is not the code that was trusted as {id}, so it gets none of that plugin's grants, config or storage."
         );
         say!("If you trust it, run: openclaw plugins grant {id}");
     }
-    say!(
-        "\nIt may use the log and its own storage{}",
-        if grants.granted.is_empty() && grants.pending.is_empty() { ", and nothing else." } else { "." }
-    );
-    let used =
-        |grant: &Capability| if usage.grants_used.contains_key(&grant.to_string()) { "used" } else { "never used" };
+    let is_bundle = matches!(content, Content::Bundle(_));
+    let ending = if grants.granted.is_empty() && grants.pending.is_empty() { ", and nothing else" } else { "" };
+    say!("\nIt may {}{ending}.", if is_bundle { "add skills and commands" } else { "use the log and its own storage" });
+    let used = |grant: &Capability| match usage.grants_used.contains_key(&grant.to_string()) {
+        true => "used",
+        false if is_bundle => "granted",
+        false => "never used",
+    };
     let rows = grants
         .granted
         .iter()

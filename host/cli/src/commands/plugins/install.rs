@@ -4,7 +4,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use openclaw_api::text::one_line;
 use openclaw_config::{Change, Config};
 use openclaw_policy::plugins::Origin;
-use openclaw_registry::{Lock, Package, Record, remove, stored_data, sweep};
+use openclaw_registry::{Bundle, Lock, Package, Record, remove, stored_data, sweep};
 use openclaw_sources::Source;
 
 use super::review::{self, signed_by};
@@ -152,6 +152,7 @@ pub fn uninstall(UninstallArgs { id, purge, yes }: UninstallArgs) -> Result<()> 
     Lock::update(config.paths(), |lock| Ok(lock.plugins.remove(&id)))?;
     reload_gateway(&config)?;
     sweep(config.paths())?;
+    remove(&Bundle::commands_folder(config.paths(), &id))?;
     if purge {
         data.iter().try_for_each(|path| remove(path).map_err(|error| anyhow!("{}: {error}", path.display())))?;
         has_settings.then(|| edit(&settings, |_| Change::Unset)).transpose()?;

@@ -8,8 +8,9 @@ use std::path::{Path, PathBuf};
 use anyhow::{Context, Result, anyhow, bail, ensure};
 use openclaw_api::text::one_line;
 use openclaw_config::{Env, Paths};
+use openclaw_policy::plugins::Pin;
 use openclaw_registry::signature::Key;
-use openclaw_registry::{Content, Lock, Package, component};
+use openclaw_registry::{Bundled, Content, Package, component};
 use openclaw_sources::{ClawHub, Downloader, Fetcher, Source};
 use serde_json::json;
 
@@ -101,12 +102,11 @@ pub fn verify(VerifyArgs { plugin, signer }: VerifyArgs) -> Result<()> {
     Ok(())
 }
 
-fn recorded(id: &str) -> Result<(String, Option<openclaw_policy::plugins::Pin>)> {
-    let config = load_config()?;
-    let catalog = load_catalog(&config)?;
+fn recorded(id: &str) -> Result<(String, Option<Pin>)> {
+    let catalog = load_catalog(&*load_config()?)?;
     let entry = find(&catalog, id)?;
-    ensure!(Path::new(&entry.location).is_absolute(), "{id} is part of this executable, and has no file to verify");
-    Ok((entry.location.clone(), Lock::read(config.paths())?.plugins.remove(&entry.id).map(|record| record.pin)))
+    ensure!(entry.location != Bundled::LOCATION, "{id} is part of this executable, and has no file to verify");
+    Ok((entry.location.clone(), catalog.lock.plugins.get(&entry.id).map(|record| record.pin.clone())))
 }
 
 pub fn publish(PublishArgs { file, to }: PublishArgs) -> Result<()> {

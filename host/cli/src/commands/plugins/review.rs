@@ -3,19 +3,18 @@
 use std::collections::BTreeSet;
 
 use anyhow::{Error, Result};
-use openclaw_agent::SessionKey;
-use openclaw_api::Capability;
+use openclaw_agent::{Dispatcher, SessionKey};
 use openclaw_api::text::{one_line, shell_word};
+use openclaw_api::{Caller, Capability, ToolSpec};
 use openclaw_config::Config;
 use openclaw_policy::plugins::{Earlier, Pin, Proposal};
 use openclaw_policy::tools::{Verdict, canonical_name};
-use openclaw_registry::{Catalog, Record, stored_data};
+use openclaw_registry::{Bundle, Catalog, Content, Record, stored_data};
 use openclaw_sources::Source;
 
 use super::describe;
-use super::grant::show_request;
 use super::staged::Staged;
-use crate::app::{App, load_config};
+use crate::app::{App, Wiring, load_config};
 use crate::prompt;
 
 /// Says what the plugin is, and how it differs from whatever has its id now.
@@ -40,7 +39,7 @@ pub fn propose(config: &Config, catalog: &Catalog, staged: &Staged) -> Proposal 
     if same_source {
         show_list(&format!("{title} asks for more. It also wants to:"), &proposal.added);
     } else {
-        show_request(&format!("{title} asks to:"), &proposal.added);
+        show_request(&format!("{title} asks to:"), &staged.package.content, &proposal.added);
         show_inheritance(config, catalog, staged.id());
     }
     show_list("It keeps your leave to:", &(&proposal.pin.granted - &proposal.added));
@@ -79,29 +78,61 @@ pub fn show_obstacles(id: &str) -> Result<()> {
         note!("Its programs have no network. If they need it, run: openclaw plugins grant {id} network");
     }
 
-    let dispatcher = &wiring.dispatcher;
-    let caller = dispatcher.caller(&SessionKey::resolve(&config, None, None).map_err(Error::msg)?, None)?;
+    let caller = wiring.dispatcher.caller(&SessionKey::resolve(&config, None, None).map_err(Error::msg)?, None)?;
+    match &plugin.content {
+        Content::Bundle(bundle) => show_hidden_skills(&wiring, &caller, bundle),
+        Content::Component(_) => show_hidden_tools(&wiring.dispatcher, &caller, &plugin.candidate.manifest.tools),
+    }
+    Ok(())
+}
+
+fn show_hidden_skills(wiring: &Wiring, caller: &Caller, bundle: &Bundle) {
+    let commands = Bundle::commands_folder(wiring.dispatcher.config().paths(), &bundle.manifest.id);
+    let commands = commands.canonicalize().unwrap_or(commands);
+    let found = wiring.skills.survey(&caller.agent, &caller.workspace);
+    let all = found.skills.iter().chain(&found.shadowed);
+    for skill in all.filter(|skill| skill.folder.starts_with(&bundle.root) || skill.folder.starts_with(&commands)) {
+        if let Some(reason) = skill.reason() {
+            note!("warning: {}", one_line(&format!("its skill {} is off. {reason}", skill.name())));
+        }
+    }
+}
+
+fn show_hidden_tools(dispatcher: &Dispatcher, caller: &Caller, tools: &[ToolSpec]) {
     let rules = dispatcher.rules(&caller.workspace);
-    for tool in &plugin.candidate.manifest.tools {
-        let decision = dispatcher.policy().decide(&caller, &rules, &canonical_name(&tool.name));
+    for tool in tools {
+        let decision = dispatcher.policy().decide(caller, &rules, &canonical_name(&tool.name));
         if decision.verdict() == Verdict::Deny {
             let explain = || format!("See `openclaw tools explain {}`", shell_word(&tool.name));
             let (reason, remedy) = (decision.reason(), decision.remedy().unwrap_or_else(explain));
             note!("warning: tool policy hides {}: {reason}\n  {remedy}", tool.name);
         }
     }
-    Ok(())
 }
 
 pub fn signed_by(signer: &Option<String>) -> String {
     signer.as_ref().map_or("not signed".into(), |signer| format!("signed by {}", one_line(signer)))
 }
 
+/// Lists what any plugin of its kind may do, and then `capabilities`.
+pub fn show_request(heading: &str, content: &Content, capabilities: &BTreeSet<Capability>) {
+    let anyway = match content {
+        Content::Component(_) => "write to the log, read its own config, and keep its own data",
+        Content::Bundle(_) => "instruct your agents through any skills and commands that it has",
+    };
+    note!("{heading}\n  - {anyway}");
+    show_capabilities(capabilities);
+}
+
 pub fn show_list(heading: &str, capabilities: &BTreeSet<Capability>) {
     if !capabilities.is_empty() {
         note!("{heading}");
-        capabilities.iter().for_each(|capability| note!("  - {}", one_line(&capability.in_words())));
+        show_capabilities(capabilities);
     }
+}
+
+fn show_capabilities(capabilities: &BTreeSet<Capability>) {
+    capabilities.iter().for_each(|capability| note!("  - {}", one_line(&capability.in_words())));
 }
 
 /// What a plugin from a new source takes over, merely by having this id.

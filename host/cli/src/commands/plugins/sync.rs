@@ -10,7 +10,6 @@ use openclaw_policy::plugins::Pin;
 use openclaw_registry::{Bundled, Lock, Record, resolve_folder};
 
 use super::for_each;
-use super::grant::show_request;
 use super::install::is_intact;
 use super::review::{is_from, show_inheritance, show_list, show_obstacles, signed_by};
 use super::staged::{Consent, Staged};
@@ -86,6 +85,7 @@ fn sync_bundled(config: &Config, id: &str, wanted: &Record, consent: &Consent) -
     let catalog = load_catalog(config)?;
     let is_bundled = catalog.get(id).is_some_and(|entry| entry.location == Bundled::LOCATION);
     ensure!(is_bundled, "the lock has it as a bundled plugin, and here it is not one");
+    note!("{id} is bundled, and gets all that it asks for unless the lock says otherwise");
     confirm(config, id, &wanted.pin, catalog.lock.plugins.get(id), consent)?;
     let record = Record { pin: wanted.pin.clone(), installed: None };
     Lock::update(config.paths(), |lock| Ok(lock.plugins.insert(id.into(), record)))?;
@@ -100,7 +100,7 @@ fn confirm(config: &Config, id: &str, pin: &Pin, previous: Option<&Record>, cons
             resolve_folder(config, folder).map_err(|problem| anyhow!("the lock grants {grant}, but {problem}"))?;
         }
     }
-    show_request(&format!("The lock lets {id}:"), &pin.granted);
+    show_list(&format!("The lock lets {id}:"), &pin.granted);
     show_list("It may not:", &pin.revoked);
     if let Some(previous) = previous {
         show_list("warning: the lock undoes your refusal to let it:", &(&previous.pin.revoked - &pin.revoked));

@@ -1,0 +1,97 @@
+//! Which copy of a plugin is used, and what a broken one costs.
+
+use std::os::unix::fs::MetadataExt;
+
+use super::*;
+
+#[test]
+fn the_config_beats_the_workspace_which_beats_the_users_folder_and_an_off_copy_hides_nothing() {
+    let mut home = Home::new();
+    let places =
+        ["extra/echo.wasm", ".openclaw/workspace/.openclaw/extensions/echo.wasm", ".openclaw/extensions/e.wasm"];
+    let [named, ..] = places.map(|place| put(&home, place, json!({})));
+    assert_eq!(listed(&home, "echo")["origin"], "global");
+    assert_echoes(&home);
+    run(&home, &["enable", "echo"]);
+    assert_eq!(listed(&home, "echo")["origin"], "workspace");
+    home.configure(json!({"plugins": {"load": {"paths": [named]}}}));
+    assert_eq!(listed(&home, "echo")["origin"], "config");
+}
+
+#[test]
+fn a_broken_plugin_path_or_config_disables_only_itself() {
+    let entries = json!({"strict": {"config": {"port": "many"}}});
+    let home = Home::with(json!({"plugins": {"load": {"paths": ["/nonexistent/gone.wasm"]}, "entries": entries}}));
+    let schema = json!({"type": "object", "properties": {"port": {"type": "integer"}}});
+    put(&home, ".openclaw/extensions/strict.wasm", json!({"id": "strict", "configSchema": schema}));
+    put(&home, ".openclaw/extensions/echo.wasm", json!({}));
+    home.write(".openclaw/extensions/junk.wasm", "junk");
+    let old = r#"(component (import "openclaw:plugin/log@0.2.0" (instance)) (@custom "openclaw.manifest" "{\"id\":\"old\"}"))"#;
+    let old = home.write(".openclaw/extensions/old.wasm", wat::parse_str(old).unwrap());
+
+    let reasons = [("gone", "No such file"), ("strict", "port"), ("junk", "not a WebAssembly"), ("old", "log@0.2.0")];
+    for (id, reason) in reasons {
+        assert_eq!(listed(&home, id)["status"], "error");
+        assert_has(&listed(&home, id)["reason"], reason);
+    }
+    home.ok(&["config", "validate"]);
+    assert_eq!(home.gateway().call("echo", json!({"text": "hi"})).unwrap(), "hi");
+    assert_has(refused(&home, &["install", &text(&old), "--yes"]), "log@0.2.0");
+}
+
+#[test]
+fn an_import_that_this_host_lacks_is_named_at_install() {
+    let home = Home::new();
+    let wasm = r#"(component (import "openclaw:plugin/log@1.0.0" (instance (export "shout" (func))))
+        (@custom "openclaw.manifest" "{\"id\":\"odd\"}"))"#;
+    let file = home.write("odd.wasm", wat::parse_str(wasm).unwrap());
+    assert_has(refused(&home, &["install", &text(&file), "--yes"]), "shout");
+    assert!(listed(&home, "odd").is_null());
+}
+
+#[test]
+fn help_config_listing_and_starting_compile_nothing() {
+    let mut home = Home::with(json!({}));
+    home.env.remove("XDG_CACHE_HOME");
+    for n in 0..8 {
+        put(&home, &format!(".openclaw/extensions/{n}.wasm"), json!({"id": format!("p{n}")}));
+    }
+    for args in [&["config", "--help"][..], &["config", "validate"], &["plugins", "list"], &["tools", "list"]] {
+        home.ok(args);
+    }
+    let (gateway, compiled) = (home.gateway(), home.dir.join(".cache/openclaw-host/code"));
+    assert_eq!(gateway.send("/readyz", &[], None).status(), 200);
+    assert!(!compiled.exists());
+    gateway.call("echo", json!({"text": "hi"})).unwrap();
+    assert!(compiled.exists());
+}
+
+#[test]
+fn the_index_gives_the_same_answers_and_misses_no_change() {
+    let mut home = Home::new();
+    home.env.remove("XDG_CACHE_HOME");
+    let file = put(&home, ".openclaw/extensions/echo.wasm", with_origin());
+    let (changed, fresh) = (
+        fs::read(put(&home, "next.wasm", json!({"version": "1.0.1", "capabilities": with_origin()["capabilities"]})))
+            .unwrap(),
+        listed(&home, "echo"),
+    );
+    let index = eventually("the index", || {
+        assert_eq!(listed(&home, "echo"), fresh);
+        Some(fs::read_dir(home.dir.join(".cache/openclaw-host/index")).ok()?.next()?.ok()?.path())
+    });
+    assert_eq!(listed(&home, "echo"), fresh);
+    // Only a list that does not read the plugin's file again can show this.
+    let saved = fs::read_to_string(&index).unwrap();
+    fs::write(&index, saved.replace("Returns the text", "From the index")).unwrap();
+    assert_has(&listed(&home, "echo")["description"], "From the index");
+    fs::write(&index, &saved[..saved.len() / 2]).unwrap();
+    assert_eq!(listed(&home, "echo"), fresh);
+
+    let before = fs::metadata(&file).unwrap();
+    fs::write(&file, changed).unwrap();
+    fs::File::open(&file).unwrap().set_modified(before.modified().unwrap()).unwrap();
+    let after = fs::metadata(&file).unwrap();
+    assert_eq!((before.ino(), before.len(), before.mtime_nsec()), (after.ino(), after.len(), after.mtime_nsec()));
+    assert_eq!(listed(&home, "echo")["version"], "1.0.1");
+}
