@@ -56,10 +56,8 @@ struct SsrfPolicy {
     /// Hosts that the grant for any public origin leaves out. `*.example.com` is the names below that domain.
     blocked_hostnames: Vec<String>,
     /// Hosts that web_fetch may reach even at a private address. Exact names or addresses.
-    #[expect(dead_code, reason = "it becomes a grant of the one plugin")]
     allowed_hostnames: Vec<String>,
     /// Lets web_fetch reach every private address, this machine's and a cloud's metadata service included.
-    #[expect(dead_code, reason = "it becomes a grant of the one plugin")]
     dangerously_allow_private_network: bool,
 }
 
