@@ -41,6 +41,21 @@ fn every_api_counts_tokens_alike_and_takes_a_users_image() {
 }
 
 #[test]
+fn every_api_accepts_a_tool_whose_schema_is_valid_but_unusual() {
+    let text = json!({"properties": {"text": {"$ref": "#/$defs/text"}}, "additionalProperties": false});
+    let schema = json!({"$defs": {"text": {"type": ["string", "null"]}}, "oneOf": [text, {"const": {}}]});
+    let tools = json!([{"name": "echo", "description": "Repeats.", "parameters": schema}]);
+    let mut home = home();
+    home.install(&home.pack(plugins::echo(), &plugins::manifest("plugins/echo", json!({"tools": tools})), "odd.wasm"));
+    for api in ALL {
+        let server = api.start();
+        let model = api.configure(&mut home, &server);
+        assert_eq!(home.ok(&["agent", "-m", "hi", "--model", &model, "--session", api.name]), DONE);
+        assert_has(&bodies(&server)[0]["tools"], "#/$defs/text");
+    }
+}
+
+#[test]
 fn a_conversation_moves_through_every_api_and_back() {
     // Some servers number their calls afresh in each reply, and with characters that others refuse.
     let id = format!("functions.read:{}", "0".repeat(70));

@@ -14,7 +14,7 @@ fn complete(request: &Request, emit: &mut dyn FnMut(Event)) -> Result<StopReason
     let url = request.url("api/chat").replace("/v1/api/chat", "/api/chat");
     let response = provider::send(http::post(url), &request::body(request))?;
     let mut ending = StopReason::Stop;
-    for line in BufReader::new(response).lines() {
+    for line in BufReader::new(response).lines().filter(|line| !line.as_ref().is_ok_and(String::is_empty)) {
         let chunk = provider::chunk(&line.map_err(broken)?)?;
         let message = &chunk["message"];
         let said = [message["thinking"].filled().map(Event::Thinking), message["content"].filled().map(Event::Text)];
