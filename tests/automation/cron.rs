@@ -163,6 +163,26 @@ fn a_job_gains_no_tool_by_picking_another_model() {
 }
 
 #[test]
+fn a_job_can_set_itself_again_for_ever_and_still_reports_to_the_user() {
+    let again = json!({"action": "update", "id": "loop", "job": {"schedule": {"kind": "at", "at": "1h"}}});
+    let model = Model::start(move |request| match last_words(request) {
+        words if words.contains("is due") => Says::call("cron", again.clone()),
+        words if words.contains("nextRunAt") => Says::text("Set again."),
+        _ => Says::text("NO_REPLY"),
+    });
+    let home = home_with(&model, json!({}));
+    let gateway = home.gateway();
+    add(&home, &["--at", "1h", "--message", "go", "--name", "loop", "--session", "isolated", "--no-deliver"]);
+    let mut operator = gateway.connect(&[]);
+    let mut run =
+        || assert_eq!(operator.call("cron.run", json!({"id": "loop"})).unwrap()["run"]["summary"], "Set again.");
+    (0..40).for_each(|_| run());
+    home.ok(&["cron", "edit", "loop", "--announce"]);
+    run();
+    eventually("the announcement", || main_history(&gateway).contains("Set again.").then_some(()));
+}
+
+#[test]
 fn an_agent_reaches_only_its_own_jobs() {
     let home = Home::with(json!({"agents": {"list": [{"id": "main"}, {"id": "work"}]}}));
     let id = add(&home, &["--every", "1d", "--message", "payroll", "--agent", "work"]);

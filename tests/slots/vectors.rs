@@ -1,6 +1,7 @@
 //! Memory search with an embeddings server.
 
 use super::{found, write_note};
+use crate::providers::llama::Llama;
 use crate::support::*;
 
 const KEY: &str = "sk-test-embedding-key";
@@ -74,4 +75,17 @@ fn a_remote_server_gets_only_its_own_key_and_its_failure_leaves_the_words() {
     home.configure(json!({"agents": {"defaults": {"memorySearch": {"remote": {"apiKey": KEY}}}}}));
     assert_eq!(found(&home.gateway(), "dog"), ["memory/a.md"]);
     assert!(usual.seen().is_empty());
+}
+
+#[test]
+#[ignore = "needs llama-server"]
+fn a_real_server_makes_the_vectors() {
+    let mut home = Home::new();
+    let llama = Llama::start_with(&home, &["--embeddings", "--pooling", "mean"]);
+    let remote = json!({"baseUrl": format!("{}/v1", llama.url), "apiKey": Model::KEY});
+    home.configure(json!({"memory": {"search": {"remote": remote}}}));
+    write_note(&home, "memory/a.md", "My dog loves long walks.");
+    write_note(&home, "memory/b.md", "Quarterly tax filing: form 1040, schedule C.");
+    // No word of this is in either note.
+    assert_eq!(found(&home.gateway(), "Our puppy enjoys running outside.")[0], "memory/a.md");
 }

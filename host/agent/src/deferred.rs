@@ -1,5 +1,6 @@
 //! Work that somebody sets now and that runs later, with no more rights than they had.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 
 use openclaw_api::Caller;
@@ -7,8 +8,10 @@ use openclaw_store::Post;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
-use crate::rights::Rights;
+use crate::rights::{Rights, lineage};
 use crate::{Agents, Run, SessionKey, TurnError};
+
+const MAX_HANDOVERS: usize = 32;
 
 /// Who set some work. Policy is asked afresh when it runs, about them as well, so a later restriction holds too.
 #[derive(Debug, Clone, Serialize, Deserialize)]
@@ -16,11 +19,12 @@ pub struct SavedRights(Rights);
 
 impl Agents {
     pub fn save_rights(&self, caller: &Caller) -> Result<SavedRights, String> {
-        let maker = Rights::from(&*self.as_parent(caller)?);
+        let maker = self.as_parent(caller)?;
+        let makers = without_repeats(&maker)?;
         // Left empty, these follow the agent's config.
         let is_usual = self.dispatcher().config().workspace(&caller.agent).is_ok_and(|usual| usual == caller.workspace);
         let workspace = if is_usual { Default::default() } else { caller.workspace.clone() };
-        Ok(SavedRights(Rights { model: None, workspace, parent: Some(Box::new(maker.clone())), ..maker }))
+        Ok(SavedRights(Rights { model: None, workspace, parent: Some(Box::new(makers)), ..Rights::from(&*maker) }))
     }
 
     /// Like [`Self::post`], within `rights`. Returns the turn that answers it, which has nothing to say if the post was
@@ -38,4 +42,16 @@ impl Agents {
         self.services.store.post(post.clone(), text.into()).await?;
         self.deliver(post).ok_or(TurnError::Aborted)
     }
+}
+
+/// The caller and those before it, less any that add no restriction. A job that sets the next one each time would
+/// otherwise make the line grow for ever.
+fn without_repeats(caller: &Caller) -> Result<Rights, String> {
+    let mut seen = HashSet::new();
+    let mut line: Vec<Rights> = lineage(caller).map(|it| Rights { parent: None, ..it.into() }).collect();
+    line.reverse();
+    line.retain(|rights| seen.insert(json!(Rights { session_key: String::new(), ..rights.clone() }).to_string()));
+    let is_short = line.len() <= MAX_HANDOVERS;
+    let line = line.into_iter().reduce(|parent, child| Rights { parent: Some(Box::new(parent)), ..child });
+    line.filter(|_| is_short).ok_or_else(|| format!("this work has been handed on more than {MAX_HANDOVERS} times"))
 }

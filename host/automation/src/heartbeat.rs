@@ -16,6 +16,7 @@ use tokio_util::task::AbortOnDropHandle;
 use crate::settings::Heartbeat;
 use crate::{Automation, AutomationError};
 
+pub const SESSION: &str = "heartbeat";
 const PROMPT: &str = "Follow HEARTBEAT.md in your workspace, if there is one. Do not take up old tasks unasked.";
 const HOW_TO_END: &str = "This is a heartbeat, and nobody is reading. End it by calling heartbeat_respond, with \
     {\"notify\": false}, or with {\"notify\": true, \"notificationText\": \"…\"} if something needs the user.";
@@ -78,7 +79,7 @@ impl Automation {
         let dispatcher = agents.dispatcher();
         let session =
             |name| SessionKey::resolve(dispatcher.config(), Some(agent), name).map_err(AutomationError::Failed);
-        let (main, own) = (session(None)?, session(Some("heartbeat"))?);
+        let (main, own) = (session(None)?, session(Some(SESSION))?);
         if agents.is_busy(main.as_str()) || agents.is_busy(own.as_str()) {
             return Ok(());
         }

@@ -123,6 +123,11 @@ impl Payload {
 }
 
 impl Job {
+    /// The name of the session that its isolated runs have.
+    pub(crate) fn own_session(&self) -> String {
+        format!("cron:{}", self.id)
+    }
+
     /// When to start it. One that keeps failing waits longer each time.
     pub(crate) fn due(&self, now: i64) -> Option<i64> {
         let planned = self.state.next_run_at_ms.filter(|_| self.plan.enabled)?;

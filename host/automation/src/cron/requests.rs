@@ -9,9 +9,9 @@ use serde_json::{Map, Value, json};
 
 use super::job::{Job, Plan, Saved, State};
 use super::store::MAX_JOBS;
-use crate::Automation;
 use crate::AutomationError::{self, Failed, Invalid};
 use crate::time::{now, user_zone};
+use crate::{Automation, heartbeat};
 
 const MAX_MESSAGE_BYTES: usize = 32 << 10;
 const MAX_NAME_BYTES: usize = 100;
@@ -66,9 +66,9 @@ impl Automation {
                 json!({"enabled": self.settings().cron.is_enabled(), "jobs": jobs.len(), "nextWakeAtMs": next})
             }
             CronRequest::List => json!({"jobs": jobs.iter().map(|saved| &saved.job).collect::<Vec<_>>()}),
-            CronRequest::Add { job } => json!({"job": self.add(caller, job).await?}),
+            CronRequest::Add { job } => json!({"job": self.add(caller, home(caller, &jobs), job).await?}),
             CronRequest::Update { id, job } => {
-                json!({"job": self.update(agent.map(|_| caller), find(&jobs, &id)?, job).await?})
+                json!({"job": self.update(agent.map(|_| (caller, home(caller, &jobs))), find(&jobs, &id)?, job).await?})
             }
             CronRequest::Remove { id } => {
                 let id = &find(&jobs, &id)?.job.id;
@@ -108,13 +108,13 @@ impl Automation {
             .then_some("jobs run only while a gateway does; start it with `openclaw gateway start`")
     }
 
-    async fn add(&self, caller: &Caller, fields: Map<String, Value>) -> Result<Job, AutomationError> {
+    async fn add(&self, caller: &Caller, session: String, fields: Map<String, Value>) -> Result<Job, AutomationError> {
         let plan = self.read_plan(json!({}), fields)?;
         let state = State { next_run_at_ms: plan.schedule.next_after(now()), ..State::default() };
         let id = format!("{:08x}", uuid::Uuid::new_v4().as_fields().0);
         let job = Job { id, agent_id: caller.agent.clone(), plan, state };
         let rights = self.agents()?.save_rights(caller).map_err(Failed)?;
-        let saved = Saved { job, session: caller.session_key.clone(), rights };
+        let saved = Saved { job, session, rights };
         let added = self.cron.store.add(&saved).await?;
         if added { Ok(saved.job) } else { Err(Failed(format!("there are {MAX_JOBS} jobs already; remove some"))) }
     }
@@ -122,13 +122,13 @@ impl Automation {
     /// The job becomes the `editor`'s, so that nobody can put words into a job that has more rights than they do.
     async fn update(
         &self,
-        editor: Option<&Caller>,
+        editor: Option<(&Caller, String)>,
         old: &Saved,
         fields: Map<String, Value>,
     ) -> Result<Job, AutomationError> {
         let replans = fields.contains_key("schedule") || !old.job.plan.enabled;
         let (agents, plan) = (self.agents()?, self.read_plan(json!(old.job.plan), fields)?);
-        let owner = editor.map(|editor| Ok((editor.session_key.clone(), agents.save_rights(editor)?)));
+        let owner = editor.map(|(editor, session)| Ok((session, agents.save_rights(editor)?)));
         let owner = owner.transpose().map_err(Failed)?;
         let change = move |saved: &mut Saved| {
             if replans {
@@ -168,6 +168,16 @@ impl Automation {
             plan.schedule = plan.schedule.settle(now(), user_zone(dispatcher.config())).map_err(Invalid)?;
         }
         Ok(plan)
+    }
+}
+
+/// The conversation that the caller's jobs belong to. Nobody reads a heartbeat's own, or an isolated run's.
+fn home(caller: &Caller, jobs: &[Saved]) -> String {
+    let is_in = |name: &str| caller.session_key == format!("agent:{}:{name}", caller.agent);
+    match jobs.iter().find(|saved| is_in(&saved.job.own_session())) {
+        Some(running) => running.session.clone(),
+        None if is_in(heartbeat::SESSION) => format!("agent:{}:main", caller.agent),
+        None => caller.session_key.clone(),
     }
 }
 

@@ -108,7 +108,7 @@ impl Automation {
 }
 
 fn session(agents: &Agents, saved: &Saved, target: Target) -> Result<SessionKey, TurnError> {
-    let name = if target == Target::Isolated { &format!("cron:{}", saved.job.id) } else { &saved.session };
+    let name = if target == Target::Isolated { &saved.job.own_session() } else { &saved.session };
     SessionKey::resolve(agents.dispatcher().config(), Some(&saved.job.agent_id), Some(name))
         .map_err(TurnError::BadRequest)
 }
