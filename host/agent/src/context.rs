@@ -200,7 +200,9 @@ impl Dispatcher {
         if replaced == 0 {
             return Ok(None);
         }
-        if replaced > messages.len() || summary.trim().is_empty() || text_tokens(&summary) > model.context_window as usize / 2
+        if replaced > messages.len()
+            || summary.trim().is_empty()
+            || text_tokens(&summary) > model.context_window as usize / 2
         {
             return Err("the context engine's summary is empty, too long, or of messages that do not exist".into());
         }
@@ -220,7 +222,8 @@ fn is_result(message: &Message) -> bool {
 
 /// The size of the latest request by the model's own count, if no compaction has come since.
 fn counted_by_model(messages: &[Message], since: u64) -> usize {
-    let latest = messages.iter().rev().find_map(|it| if let Message::Assistant(reply) = it { Some(reply) } else { None });
+    let latest =
+        messages.iter().rev().find_map(|it| if let Message::Assistant(reply) = it { Some(reply) } else { None });
     latest.filter(|reply| reply.timestamp >= since).map_or(0, |reply| reply.usage.prompt() as usize)
 }
 

@@ -18,7 +18,8 @@ impl Dispatcher {
     /// What `memory-search.settings` answers. `wit/memory.wit` is the reference.
     pub(crate) fn search_settings(&self, agent: &str) -> Value {
         let Some(settings) = self.parts.slots.searches.get(agent) else { return json!({}) };
-        let zone = self.config().get("agents.defaults.userTimezone").and_then(|name| TimeZone::get(name.as_str()?).ok());
+        let zone =
+            self.config().get("agents.defaults.userTimezone").and_then(|name| TimeZone::get(name.as_str()?).ok());
         json!({
             "enabled": settings.enabled,
             "maxResults": settings.query.max_results,

@@ -4,7 +4,9 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use async_trait::async_trait;
-use openclaw_api::{Call, Capability, Compaction, CompactionRequest, ContextEngine, Embedder, ModelServer, ProviderSpec};
+use openclaw_api::{
+    Call, Capability, Compaction, CompactionRequest, ContextEngine, Embedder, ModelServer, ProviderSpec,
+};
 use serde_json::{Value, json};
 
 use super::provider::PluginProvider;
@@ -74,7 +76,8 @@ impl Embedder for PluginProvider {
         let result = self.plugin.ask(&call, terms, embed).await;
         self.plugin.audit_entry(&format!("embeddings {}", self.spec.api), Some(&self.grant), started, &result);
         let vectors = result.map_err(|error| error.to_string())?;
-        if vectors.len() != count || vectors.iter().any(|vector| vector.is_empty() || vector.len() != vectors[0].len()) {
+        if vectors.len() != count || vectors.iter().any(|vector| vector.is_empty() || vector.len() != vectors[0].len())
+        {
             return Err(format!("the server did not answer {count} texts with {count} vectors of one length"));
         }
         Ok(vectors)
