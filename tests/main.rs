@@ -3,10 +3,12 @@
 mod automation;
 mod capabilities;
 mod commands;
+mod datatools;
 mod exec;
 mod files;
 mod lifecycle;
 mod mcp;
+mod media;
 mod policy;
 mod providers;
 mod skills;

@@ -32,7 +32,10 @@ pub fn ask_model(system: &str, prompt: &str) -> Result<String> {
     struct Answer {
         text: String,
     }
-    let request = json!({"system": system, "prompt": prompt}).to_string();
-    let answer = host::models::complete(&request).map_err(Error::from_host)?;
-    Ok(serde_json::from_str::<Answer>(&answer)?.text)
+    Ok(serde_json::from_value::<Answer>(complete(&json!({"system": system, "prompt": prompt}))?)?.text)
+}
+
+/// Like [`ask_model`], with the whole request and answer that `models` in `wit/imports.wit` describes.
+pub fn complete(request: &Value) -> Result<Value> {
+    Ok(serde_json::from_str(&host::models::complete(&request.to_string()).map_err(Error::from_host)?)?)
 }

@@ -33,6 +33,15 @@ worlds! {
     embeddings: "embeddings-plugin" {}
     web_search: "web-search-plugin" {}
     web_reader: "web-reader-plugin" {}
+    speech: "speech-plugin" {
+        "openclaw:plugin/media-task@1.0.0": crate::bindings::openclaw::plugin::media_task,
+    }
+    media_understanding: "media-understanding-plugin" {
+        "openclaw:plugin/media-task@1.0.0": crate::bindings::openclaw::plugin::media_task,
+    }
+    image_generation: "image-generation-plugin" {
+        "openclaw:plugin/media-task@1.0.0": crate::bindings::openclaw::plugin::media_task,
+    }
     provider: "provider-plugin" {
         "openclaw:plugin/model-stream@1.0.0": crate::bindings::openclaw::plugin::model_stream,
     }

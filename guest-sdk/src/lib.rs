@@ -27,6 +27,7 @@ pub mod agent;
 #[doc(hidden)]
 pub mod bindings;
 mod command;
+pub mod connections;
 pub mod context;
 pub mod embeddings;
 mod error;
@@ -35,8 +36,10 @@ pub mod fs;
 pub mod hook;
 pub mod http;
 pub mod log;
+pub mod media;
 pub mod memory;
 pub mod provider;
+pub mod schema;
 pub mod socket;
 pub mod sse;
 pub mod storage;

@@ -11,13 +11,12 @@ use async_trait::async_trait;
 use openclaw_api::text::head_and_tail;
 use openclaw_api::{
     Approval, ApprovalKind, ApprovalRequest, AuditKind, AuditRecord, Call, Caller, Content, Deadline, Extension, Hook,
-    HookEvent, Host, Message, NoAnswer, Provider, Redactor, Reply, Skills, Tool, ToolError, ToolOutput,
+    HookEvent, Host, Inquiry, Message, NoAnswer, Provider, Redactor, Reply, Skills, Tool, ToolError, ToolOutput,
 };
 use openclaw_config::{Config, ConfigError};
 use openclaw_policy::tools::{ToolPolicy, canonical_name};
 use serde_json::{Map, Value, json};
 
-use crate::completion::Question;
 use crate::hooks::{Doubt, Hooks};
 use crate::settings::Settings;
 use crate::toolbox::Toolbox;
@@ -283,14 +282,11 @@ impl Host for Dispatcher {
     }
 
     async fn complete(self: Arc<Self>, parent: &Call, system: &str, prompt: &str) -> Result<Reply, String> {
-        let (call, messages, mut reply) =
-            (Self::nested(parent)?, [Message::user(vec![Content::text(prompt)])], Reply::default());
-        let ask = async {
-            let model = self.model(call.caller.model.clone().map_or_else(|| self.model_of(&call.caller.agent), Ok)?)?;
-            self.ask_model(&call, &model, Question { system, messages: &messages, tools: &[] }, &mut reply, |_| ())
-                .await
-        };
-        ask.await.map_err(|error| error.to_string())?;
-        Ok(reply)
+        let content = vec![Content::text(prompt)];
+        self.inquire(parent, Inquiry { system: system.into(), content, ..Inquiry::default() }).await
+    }
+
+    async fn inquire(self: Arc<Self>, parent: &Call, inquiry: Inquiry) -> Result<Reply, String> {
+        self.answer_inquiry(&Self::nested(parent)?, inquiry).await.map_err(|error| error.to_string())
     }
 }

@@ -20,6 +20,7 @@ mod embeddings;
 mod error;
 mod exposure;
 mod hooks;
+mod inquiry;
 mod models;
 mod options;
 mod posts;
@@ -34,6 +35,7 @@ mod runs;
 mod session_key;
 mod settings;
 mod slots;
+mod speech;
 mod subagents;
 mod summary;
 mod toolbox;
@@ -74,6 +76,7 @@ pub use crate::toolbox::ToolStanding;
 pub fn describe(schema: &mut Schema) {
     settings::describe(schema);
     options::describe(schema);
+    inquiry::describe(schema);
 }
 
 pub struct Agents {

@@ -6,6 +6,7 @@ use openclaw_store::{Opening, Post, SessionLock, StoreError};
 
 use crate::commands::Reading;
 use crate::runs::Job;
+use crate::subagents::Subagent;
 use crate::turn::Running;
 use crate::{Agents, Outcome, Run, SessionKey, Turn, TurnError};
 
@@ -30,9 +31,21 @@ impl Agents {
             return Ok(false);
         }
         self.close_orphans().await?;
-        let mut posts = self.services.store.open_posts().await?;
-        posts.retain(|post| only.is_none_or(|session| post.key == session.as_str()));
-        Ok(posts.into_iter().filter_map(|post| self.deliver(post)).count() > 0)
+        let (store, mut has_resumed) = (&self.services.store, false);
+        for post in store.open_posts().await? {
+            match store.subagent::<Subagent>(&post.key).await? {
+                // Its own end has been announced, so nobody would hear of another turn.
+                Some(Subagent { ending: Some(_), .. }) => {
+                    store.shelve_post(&post).await?;
+                    store.close_posts(&post).await?;
+                }
+                // The process that runs it delivers its posts.
+                Some(_) => {}
+                None if only.is_some_and(|session| post.key != session.as_str()) => {}
+                None => has_resumed |= self.deliver(post).is_some(),
+            }
+        }
+        Ok(has_resumed)
     }
 
     /// Does [`Self::resume`] for every session, in the background.

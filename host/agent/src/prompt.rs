@@ -39,6 +39,8 @@ impl Dispatcher {
             sections.push((file, section));
         }
 
+        let speech = self.parts.slots.speech.as_ref().and_then(|speech| speech.guidance(caller));
+        sections.extend(speech.map(|text| ("Speech", text)));
         let today = self.now().strftime("%A %F (UTC%:z)");
         sections.push(("Workspace and date", format!("Workspace: {}\nToday: {today}", caller.workspace.display())));
         sections

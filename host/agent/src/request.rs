@@ -15,6 +15,8 @@ pub struct Turn {
     pub id: String,
     pub session: SessionKey,
     pub message: Vec<Content>,
+    /// Whether some of the message was spoken. See [`crate::Dispatcher::listen`].
+    pub is_voice: bool,
     pub origin: Origin,
     pub sender: Sender,
     /// Whether the connection that it came by may change the config, and may answer approvals.
@@ -40,6 +42,7 @@ impl Turn {
             id,
             session,
             message,
+            is_voice: false,
             origin: Origin::Person,
             sender: Sender::operator(),
             may_administer: true,

@@ -1,5 +1,6 @@
 //! One turn from the outside: its events, its outcome, and the handle that waits for it or stops it.
 
+use std::path::PathBuf;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, OnceLock};
 
@@ -40,6 +41,8 @@ pub struct Outcome {
     /// What the session's directives ask to be shown before the text, and after it.
     pub notes: String,
     pub footer: String,
+    /// Audio and images that go with the text.
+    pub media: Vec<PathBuf>,
     pub stop_reason: StopReason,
     pub model: ModelRef,
     pub session_id: String,
@@ -52,16 +55,22 @@ impl Outcome {
     pub(crate) fn ours(text: String) -> Self {
         let model = ModelRef { provider: "openclaw".into(), model: "command".into() };
         let (notes, footer, stop_reason, session_id, usage) = Default::default();
-        Self { text, notes, footer, stop_reason, model, session_id, usage }
+        Self { text, notes, footer, media: Vec::new(), stop_reason, model, session_id, usage }
     }
 
     pub fn is_silent(&self) -> bool {
-        self.text.is_empty()
+        self.text.is_empty() && self.media.is_empty()
+    }
+
+    /// A line for each file, for a client that shows only text.
+    pub(crate) fn media_lines(&self) -> String {
+        self.media.iter().map(|path| format!("MEDIA:{}\n", path.display())).collect()
     }
 
     /// All that a person is to be shown.
     pub fn shown(&self) -> String {
-        let parts = [self.notes.trim_end(), &self.text, &self.footer];
+        let media = self.media_lines();
+        let parts = [self.notes.trim_end(), &self.text, media.trim_end(), &self.footer];
         parts.into_iter().filter(|part| !part.is_empty()).collect::<Vec<_>>().join("\n\n")
     }
 }

@@ -4,7 +4,7 @@ use std::collections::{BTreeMap, HashMap};
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use openclaw_api::{ContextEngine, Embedder};
+use openclaw_api::{ContextEngine, Embedder, Speech};
 use openclaw_config::{Config, ConfigError, Key, Schema, SecretInput};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -12,6 +12,7 @@ use serde::Deserialize;
 pub struct Slots {
     pub context_engine: Option<Arc<dyn ContextEngine>>,
     pub embedders: Vec<Arc<dyn Embedder>>,
+    pub speech: Option<Arc<dyn Speech>>,
     pub(crate) compaction: CompactionSettings,
     /// By agent.
     pub(crate) searches: HashMap<String, SearchSettings>,
@@ -78,6 +79,7 @@ impl Slots {
         Ok(Self {
             context_engine: None,
             embedders: Vec::new(),
+            speech: None,
             compaction: config.section("agents.defaults.compaction")?,
             searches: searches.collect::<Result<_, ConfigError>>()?,
         })

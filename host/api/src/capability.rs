@@ -19,8 +19,8 @@ pub enum Capability {
     PrivateNet(Endpoint),
     /// HTTP to any port of this host, or of any host if `*`, whatever its address. Only an `ssrfPolicy` gives this.
     PrivateHost(String),
-    /// The host sends a secret for the plugin, which never sees it.
-    Secret(SecretRequest),
+    /// The host sends a secret for the plugin, which never sees it. Boxed, since every plugin has sets of these.
+    Secret(Box<SecretRequest>),
     /// The plugin gets the secret itself, in its config.
     HoldSecret(SecretSource),
     /// A folder: absolute, or beginning with `~` or `$WORKSPACE`.
@@ -34,6 +34,10 @@ pub enum Capability {
     Provider(String),
     /// Being the search engine or the page reader of this id.
     Web(String),
+    /// Serving one media task under one name, as in `speech/acme`.
+    Media(String),
+    /// The endpoints and databases that the operator names in the plugin's config.
+    Connections,
     Route(String),
     PublicRoute(String),
     Service(String),
@@ -67,7 +71,8 @@ impl Capability {
             Self::AnyPublicOrigin => "reach ANY public website".into(),
             Self::Net(endpoint) => format!("reach {endpoint}"),
             Self::PrivateNet(endpoint) => format!("reach {endpoint}, even on this machine or your private network"),
-            Self::Secret(SecretRequest { source, origin, origin_config, .. }) => {
+            Self::Secret(secret) => {
+                let SecretRequest { source, origin, origin_config, .. } = &**secret;
                 let instead = origin_config.as_ref().map(|key| format!(" (or to the {key} that you set)"));
                 format!("send your {} to {}{}", source.name(), origin.host, instead.unwrap_or_default())
             }
@@ -84,6 +89,8 @@ impl Capability {
             Self::Models => "use your models, at your cost".into(),
             Self::Hook(event) => event.power().into(),
             Self::Provider(api) => format!("carry your conversations to your {api} models, using their keys there"),
+            Self::Media(name) => format!("be sent your words, images or recordings, as the provider {name}"),
+            Self::Connections => "use the endpoints and databases that you name in its config".into(),
             Self::Route(path) => format!("answer HTTP requests to {path} that have the gateway's token"),
             Self::PublicRoute(path) => format!("answer HTTP requests to {path} from ANYONE who can reach the gateway"),
             Self::Service(name) => format!("keep running in the background as {name}"),
@@ -121,6 +128,8 @@ impl fmt::Display for Capability {
             Self::Models => f.write_str("models"),
             Self::Hook(event) => write!(f, "hook:{event}"),
             Self::Provider(api) => write!(f, "provider:{api}"),
+            Self::Media(name) => write!(f, "media:{name}"),
+            Self::Connections => f.write_str("connections"),
             Self::Route(path) => write!(f, "route:{path}"),
             Self::PublicRoute(path) => write!(f, "public-route:{path}"),
             Self::Service(name) => write!(f, "service:{name}"),

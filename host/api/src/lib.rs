@@ -10,12 +10,15 @@
 mod approval;
 mod audit;
 mod capability;
+mod connection;
 mod deadline;
 mod endpoint;
 mod exec;
 mod extension;
 mod hook;
+mod inquiry;
 mod manifest;
+mod media;
 mod message;
 mod plugin;
 mod provider;
@@ -30,14 +33,17 @@ mod web;
 pub use approval::{Approval, ApprovalKind, ApprovalRequest, NoAnswer};
 pub use audit::{Audit, AuditKind, AuditRecord, Outcome};
 pub use capability::{Capability, CapabilityError};
+pub use connection::{Connections, DatabasePlace, NamedDatabase, NamedEndpoint, PostgresLogin};
 pub use deadline::{Deadline, TimedOut};
 pub use endpoint::{Endpoint, EndpointError, HostPattern, Scheme};
 pub use exec::{Ask, ExecChoices, ExecHost, Security};
 pub use extension::{CommandOutput, Extension};
 pub use hook::{Hook, HookEvent};
+pub use inquiry::Inquiry;
 pub use manifest::{
     CommandSpec, FolderRequest, HookSpec, Limits, Manifest, ManifestError, Preset, ProviderSpec, Requests, RouteSpec,
 };
+pub use media::{Media, MediaAnswer, MediaKey, MediaProvider, MediaRequest, MediaSpec, MediaTask, Speech, TextFilter};
 pub use message::{Block, Content, Message, Reply, StopReason, ToolCall, Usage};
 pub use plugin::{Code, Digest, Mount, PluginSetup};
 pub use provider::{

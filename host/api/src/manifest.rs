@@ -30,6 +30,8 @@ pub struct Manifest {
     pub embeddings: Vec<ProviderSpec>,
     pub search_engines: Vec<WebSpec>,
     pub page_readers: Vec<WebSpec>,
+    /// Providers of speech, transcription, vision and images.
+    pub media: Vec<crate::MediaSpec>,
     pub hooks: Vec<HookSpec>,
     pub routes: Vec<RouteSpec>,
     /// Gateway methods, which clients call as `<id>.<name>`.
@@ -124,6 +126,7 @@ pub struct Requests {
     pub files: Vec<FolderRequest>,
     pub tools: Vec<String>,
     pub models: bool,
+    pub connections: bool,
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -184,6 +187,10 @@ impl Manifest {
         if self.embeddings.iter().any(|embedder| !embedder.presets.is_empty()) {
             return Err("`embeddings` take no presets: they use the servers of the model providers".into());
         }
+        for provider in &self.media {
+            check_names("media", provider.names())?;
+            Endpoint::origin(&provider.base_url).map_err(|error| error.to_string())?;
+        }
         if let Some(tool) = self.tools.iter().find(|tool| !tool.parameters.is_object()) {
             return Err(format!("the `parameters` of {} must be a JSON Schema object", tool.name));
         }
@@ -214,11 +221,13 @@ impl Manifest {
         requests.extend(asked.any_public_origin.then_some(Capability::AnyPublicOrigin));
         requests.extend(asked.net.iter().cloned().map(Capability::Net));
         requests.extend(asked.private_net.iter().cloned().map(Capability::PrivateNet));
-        requests.extend(asked.secrets.iter().cloned().map(Capability::Secret));
+        requests.extend(asked.secrets.iter().cloned().map(Box::new).map(Capability::Secret));
         requests.extend(asked.hold_secrets.iter().cloned().map(Capability::HoldSecret));
         requests.extend(asked.files.iter().map(FolderRequest::capability));
         requests.extend(asked.tools.iter().cloned().map(Capability::Tool));
         requests.extend(asked.models.then_some(Capability::Models));
+        requests.extend(asked.connections.then_some(Capability::Connections));
+        requests.extend(self.media.iter().flat_map(crate::MediaSpec::requests));
         requests.extend(self.hooks.iter().map(|hook| Capability::Hook(hook.event)));
         requests.extend(self.routes.iter().map(RouteSpec::capability));
         requests.extend(self.search_engines.iter().chain(&self.page_readers).map(|it| Capability::Web(it.id.clone())));
@@ -238,14 +247,14 @@ impl ProviderSpec {
         if preset.env.is_none() {
             return Some(Capability::PrivateNet(origin));
         }
-        Some(Capability::Secret(SecretRequest {
+        Some(Capability::Secret(Box::new(SecretRequest {
             source: SecretSource { config: None, env: preset.env.clone() },
             origin,
             origin_config: None,
             placement: self.key_placement.clone(),
             prefix: self.prefix.clone(),
             optional: true,
-        }))
+        })))
     }
 }
 

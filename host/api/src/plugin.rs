@@ -98,6 +98,7 @@ pub struct PluginSetup {
     /// Secrets that it asked for and cannot have sent, each with the reason and the next step.
     pub missing_secrets: Vec<(crate::Endpoint, String)>,
     pub mounts: Vec<Mount>,
+    pub connections: crate::Connections,
     /// The plugin's own database file.
     pub storage: PathBuf,
     pub limits: Limits,
@@ -106,8 +107,8 @@ pub struct PluginSetup {
 impl PluginSetup {
     /// Code with no grants, no config and no lasting storage.
     pub fn bare(manifest: Arc<Manifest>, code: Code, digest: Digest) -> Self {
-        let (grants, secrets, missing_secrets, mounts, limits) = Default::default();
+        let (grants, secrets, missing_secrets, mounts, connections, limits) = Default::default();
         let (config, storage) = (Value::Object(Default::default()), ":memory:".into());
-        Self { manifest, code, digest, grants, config, secrets, missing_secrets, mounts, storage, limits }
+        Self { manifest, code, digest, grants, config, secrets, missing_secrets, mounts, connections, storage, limits }
     }
 }

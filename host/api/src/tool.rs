@@ -175,6 +175,11 @@ pub trait Host: Send + Sync {
         Err("no embedding model is set".into())
     }
 
+    /// Like [`Self::complete`], with a say in the model and in how it is asked.
+    async fn inquire(self: Arc<Self>, _parent: &Call, _inquiry: crate::Inquiry) -> Result<Reply, String> {
+        Err("no model is set".into())
+    }
+
     /// Asks the caller's model one question, with no tools.
     async fn complete(self: Arc<Self>, parent: &Call, system: &str, prompt: &str) -> Result<Reply, String>;
 }

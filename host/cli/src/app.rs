@@ -17,6 +17,7 @@ use openclaw_registry::{Bundled, Catalog};
 use openclaw_runtime::{BrokenGuard, Plugin, Runtime};
 use openclaw_skills::Library;
 use openclaw_store::{AuditLog, Store};
+use openclaw_web::Web;
 use parking_lot::Mutex;
 use tokio::sync::watch;
 
@@ -36,11 +37,13 @@ pub fn schema() -> Schema {
         openclaw_files::describe,
         openclaw_gateway::describe,
         openclaw_mcp::describe,
+        openclaw_media::describe,
         openclaw_net::describe,
         openclaw_policy::plugins::describe,
         openclaw_policy::tools::describe,
         openclaw_skills::describe,
         openclaw_sources::describe,
+        openclaw_web::describe,
     ];
     sections.into_iter().for_each(|describe| describe(&mut schema));
     schema
@@ -192,14 +195,25 @@ impl App {
         let mut tools = [openclaw_files::tools(config)?, self.exec.tools(config)?, skills.tools()].concat();
         let options = openclaw_agent::Options::load(config)?;
         tools.extend(self.automation.tools(config)?);
-        let mut slots = openclaw_agent::Slots::load(config)?;
+        let web = Web::load(config)?;
+        let (mut slots, media) = (openclaw_agent::Slots::load(config)?, openclaw_media::Settings::load(config)?);
         // Keeping the egress keeps its open connections.
         let egress =
             old.filter(|old| old.net == net).map_or_else(|| Egress::new(net.clone()), |old| old.egress.clone());
 
         // Loading revokes the old plugins' grants, so nothing below this line can fail.
         let plugins = self.runtime.load(catalog.setups(), &egress);
+        let studio = openclaw_media::Studio::new(
+            config,
+            media,
+            plugins.iter().flat_map(Plugin::media_providers).collect(),
+            &tools,
+        );
+        tools.extend(studio.tools());
+        slots.speech = Some(studio);
         tools.extend(plugins.iter().flat_map(Plugin::tools));
+        let engines = plugins.iter().flat_map(Plugin::search_engines).collect();
+        web.equip(&mut tools, engines, plugins.iter().flat_map(Plugin::page_readers).collect());
         tools.extend(mcp.tools());
         slots.context_engine = plugins.iter().find_map(Plugin::context_engine);
         slots.embedders = plugins.iter().flat_map(Plugin::embedders).collect();
@@ -239,10 +253,12 @@ impl Wiring {
     /// What the operator should know about a config that is usable, apart from the keys that nothing reads.
     pub fn warnings(&self) -> Result<Vec<String>, ConfigError> {
         let config = self.dispatcher.config();
+        let manifests: Vec<_> = self.plugins.iter().map(|plugin| &*plugin.setup().manifest).collect();
         let settings = [
             openclaw_gateway::Settings::load(config)?.warnings,
             self.dispatcher.policy().notes(config),
             openclaw_exec::warnings(config),
+            Web::load(config)?.warnings(config, &manifests),
         ];
         let mut warnings: Vec<String> = settings.concat().iter().map(ToString::to_string).collect();
         warnings.extend(self.catalog.warnings(config));

@@ -58,7 +58,7 @@ impl Egress {
         Ok(Box::new(stream))
     }
 
-    async fn encrypt(&self, stream: Stream, name: String) -> Result<Stream, AnyError> {
+    pub(crate) async fn encrypt(&self, stream: Stream, name: String) -> Result<Stream, AnyError> {
         let connector = TlsConnector::from(self.tls().await?.clone());
         Ok(Box::new(connector.connect(ServerName::try_from(name)?, stream).await?))
     }

@@ -7,7 +7,6 @@
 //!
 //! [`NetSettings`] holds what the operator has said about proxies, certificates and address ranges.
 
-#![allow(clippy::result_large_err, reason = "a refusal carries the grant that is missing, and is rare")]
 
 mod body;
 mod client;

@@ -4,10 +4,11 @@ use std::io::ErrorKind;
 use std::net::Ipv6Addr;
 use std::sync::Arc;
 
-use tokio::io::{AsyncReadExt, AsyncWriteExt};
+use tokio::io::{AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt};
 use url::{Host, Url};
 
 use crate::dial::Stream;
+use crate::route::Destination;
 use crate::{Egress, NetError, Scope};
 
 const MAX_READ: usize = 64 << 10;
@@ -26,9 +27,19 @@ impl Egress {
         let stream = scope.using(vec![grant], None, &url, self.dial(&url, &route)).await?;
         Ok(Tcp { stream, url })
     }
+
+    /// For protocols that agree on TLS once they are connected. The certificate is checked as ever.
+    pub async fn start_tls(&self, Tcp { stream, url }: Tcp) -> Result<Tcp, NetError> {
+        let stream = self.encrypt(stream, Destination::of(&url)?.name()).await;
+        Ok(Tcp { stream: stream.map_err(|error| NetError::connect(&url, &*error))?, url })
+    }
 }
 
 impl Tcp {
+    pub fn into_stream(self) -> impl AsyncRead + AsyncWrite + Send + Unpin {
+        self.stream
+    }
+
     pub async fn write(&mut self, bytes: &[u8]) -> Result<(), NetError> {
         self.stream.write_all(bytes).await.map_err(|error| NetError::broken(&self.url, &error))?;
         self.stream.flush().await.map_err(|error| NetError::broken(&self.url, &error))

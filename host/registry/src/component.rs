@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::Path;
 
-use openclaw_api::{Manifest, ManifestError};
+use openclaw_api::{Manifest, ManifestError, MediaTask};
 use wasm_encoder::{ComponentSectionId, Encode};
 use wasmparser::{Chunk, Parser, Payload};
 
@@ -114,6 +114,7 @@ fn check_header(wasm: &[u8]) -> Result<(), ComponentError> {
 
 fn check_exports(manifest: &Manifest, exports: &[&str]) -> Result<(), ComponentError> {
     let exports: Vec<&str> = exports.iter().filter_map(|name| name.split('@').next()).collect();
+    let media = |tasks: &[MediaTask]| manifest.media.iter().filter(|spec| tasks.contains(&spec.task)).count();
     let offers = [
         ("tools", "openclaw:plugin/tools", manifest.tools.len()),
         ("providers", "openclaw:plugin/provider", manifest.providers.len()),
@@ -121,6 +122,9 @@ fn check_exports(manifest: &Manifest, exports: &[&str]) -> Result<(), ComponentE
         ("searchEngines", "openclaw:plugin/web-search", manifest.search_engines.len()),
         ("pageReaders", "openclaw:plugin/web-reader", manifest.page_readers.len()),
         ("commands", "openclaw:plugin/commands", manifest.commands.len()),
+        ("media", "openclaw:plugin/speech", media(&[MediaTask::Speech])),
+        ("media", "openclaw:plugin/media-understanding", media(&[MediaTask::Transcription, MediaTask::Vision])),
+        ("media", "openclaw:plugin/image-generation", media(&[MediaTask::ImageGeneration])),
         ("hooks", "openclaw:plugin/hooks", manifest.hooks.len()),
         ("methods", "openclaw:plugin/methods", manifest.methods.len()),
         ("cli", "openclaw:plugin/cli", manifest.cli.len()),

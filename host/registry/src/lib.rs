@@ -8,6 +8,7 @@
 mod bundle;
 mod catalog;
 pub mod component;
+mod connections;
 mod discover;
 mod index;
 mod install;

@@ -3,13 +3,15 @@
 use std::path::Path;
 
 use openclaw_api::{
-    BoundSecret, Capability, Code, Digest, Endpoint, Mount, PluginSetup, Secret, SecretRequest, SecretSource,
+    BoundSecret, Capability, Code, Connections, Digest, Endpoint, Mount, PluginSetup, Secret, SecretRequest,
+    SecretSource,
 };
 use openclaw_config::{Config, ConfigError, Key, Step};
 use openclaw_policy::plugins::{Candidate, Grants, Origin, PluginPolicy, Trust};
 use openclaw_policy::schema::Checker;
 use serde_json::{Value, json};
 
+use crate::connections::{self, SECTIONS};
 use crate::{Bundle, BundleServer};
 
 pub fn build(
@@ -22,9 +24,9 @@ pub fn build(
 ) -> Result<PluginSetup, String> {
     let id = &candidate.manifest.id;
     let mut builder = Builder { config, candidate, grants, key: policy.config_key(candidate), warnings };
-    let own_config = if grants.trust == Trust::Stranger { json!({}) } else { builder.own_config()? };
+    let mut own_config = if grants.trust == Trust::Stranger { json!({}) } else { builder.own_config()? };
     let (secrets, missing_secrets) = builder.secrets();
-    let mounts = builder.mounts();
+    let (mounts, connections) = (builder.mounts(), builder.connections(&mut own_config));
 
     // Code that nobody vouched for under this id must not find the id's data, or leave any for it.
     let apart =
@@ -40,6 +42,7 @@ pub fn build(
         secrets,
         missing_secrets,
         mounts,
+        connections,
         storage: config.paths().host().join(format!("storage/{name}.sqlite")),
         limits: policy.limits(&candidate.manifest),
     })
@@ -83,12 +86,17 @@ type Secrets = (Vec<(Capability, BoundSecret)>, Vec<(Endpoint, String)>);
 impl Builder<'_> {
     fn own_config(&mut self) -> Result<Value, String> {
         let (manifest, asked) = (&self.candidate.manifest, &self.candidate.manifest.capabilities);
-        self.config.require_variables(&self.key).map_err(|error| error.to_string())?;
         let mut own = self.config.get(&self.key).cloned().unwrap_or_else(|| json!({}));
+        // Connections are the host's to read, and one that lacks a variable turns off only itself.
+        let is_own = |name: &str| !asked.connections || !SECTIONS.contains(&name);
+        own.as_object_mut().into_iter().for_each(|fields| fields.retain(|name, _| is_own(name)));
+        for name in own.as_object().into_iter().flat_map(|fields| fields.keys()) {
+            self.config.require_variables(self.key.clone().join(name)).map_err(|error| error.to_string())?;
+        }
         let sources = || asked.secrets.iter().map(|secret| &secret.source).chain(&asked.hold_secrets);
         let declared: Vec<Key> = sources().filter_map(|source| source.config.as_deref()).map(Key::from).collect();
         let suspected = self.config.secret_keys(&self.key).into_iter().map(|key| Key::from(&key[self.key.len()..]));
-        let undeclared: Vec<Key> = suspected.filter(|key| !declared.contains(key)).collect();
+        let undeclared: Vec<Key> = suspected.filter(|key| !declared.contains(key) && key.get(&own).is_some()).collect();
 
         if let Some(schema) = &manifest.config_schema {
             add_defaults(schema, &mut own);
@@ -171,15 +179,28 @@ impl Builder<'_> {
         let from_config = SecretRequest { source: SecretSource { env: None, ..asked.source.clone() }, ..asked.clone() };
         let granted = [asked, &from_config]
             .into_iter()
-            .find(|it| self.grants.granted.contains(&Capability::Secret((*it).clone())));
-        let granted = granted.ok_or_else(|| Capability::Secret(asked.clone()).refusal(id))?;
+            .find(|it| self.grants.granted.contains(&Capability::Secret((*it).clone().into())));
+        let granted = granted.ok_or_else(|| Capability::Secret(asked.clone().into()).refusal(id))?;
         let value = self.read(&granted.source).map_err(|error| error.to_string())?.ok_or_else(|| {
             let in_config = granted.source.config.iter().map(|key| format!("{}.{key} in the config", self.key));
             let places: Vec<String> =
                 granted.source.env.iter().map(|name| format!("{name} in the environment")).chain(in_config).collect();
             format!("{id} needs a key for {}: set {}", asked.origin.host, places.join(", or "))
         })?;
-        Ok((Capability::Secret(granted.clone()), value))
+        Ok((Capability::Secret(granted.clone().into()), value))
+    }
+
+    /// Also tells the plugin, in its config, what it may know of them.
+    fn connections(&mut self, own_config: &mut Value) -> Connections {
+        if !self.grants.granted.contains(&Capability::Connections) {
+            return Connections::default();
+        }
+        let (connections, shown) = connections::read(self.config, &self.key);
+        self.warnings.extend(connections::problems(&connections));
+        if let Some(fields) = own_config.as_object_mut() {
+            fields.extend(shown);
+        }
+        connections
     }
 
     fn mounts(&mut self) -> Vec<Mount> {

@@ -19,6 +19,9 @@ wasmtime::component::bindgen!({
             include openclaw:plugin/service-plugin@1.0.0;
             include openclaw:plugin/context-engine-plugin@1.0.0;
             include openclaw:plugin/embeddings-plugin@1.0.0;
+            include openclaw:plugin/speech-plugin@1.0.0;
+            include openclaw:plugin/media-understanding-plugin@1.0.0;
+            include openclaw:plugin/image-generation-plugin@1.0.0;
             include openclaw:plugin/web-search-plugin@1.0.0;
             include openclaw:plugin/web-reader-plugin@1.0.0;
         }

@@ -27,7 +27,8 @@ img { max-width: 100% }
 
 impl Asked<'_> {
     pub(super) async fn export(&self) -> Answer {
-        let (session, messages) = self.agents.services.store.history(self.session().as_str(), None).await?;
+        let (session, mut messages) = self.agents.services.store.history(self.session().as_str(), None).await?;
+        self.dispatcher.show_replies(&mut messages);
         let session = session.ok_or_else(|| refusal("this session has no messages yet"))?;
         let name = match self.args {
             "" => format!("openclaw-session-{}.html", self.dispatcher.now().strftime("%Y%m%d-%H%M%S%.3f")),

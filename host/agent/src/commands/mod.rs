@@ -118,6 +118,7 @@ impl Invocation {
         let dispatcher = agents.dispatcher();
         let Footing { caller, preferences, .. } = agents.footing(&dispatcher, job).await?;
         let asked = Asked { agents, job, call: dispatcher.context(caller), dispatcher, preferences, args: "" };
+        let (speech, caller) = (asked.dispatcher.parts.slots.speech.clone(), asked.call.caller.clone());
         let answer = async {
             match &self {
                 Self::Builtin { command, args } => command.run(&Asked { args, ..asked }).await,
@@ -129,7 +130,12 @@ impl Invocation {
         dispatcher.redactor().in_place(&mut text);
         acknowledge(agents, job);
         agents.runs.emit(job, EventKind::Text(&text));
-        Ok(Outcome::ours(text))
+        let media = speech.map(|speech| speech.made_files(&caller)).unwrap_or_default();
+        let outcome = Outcome { media, ..Outcome::ours(text) };
+        if !outcome.media.is_empty() {
+            agents.runs.emit(job, EventKind::Note(&outcome.media_lines()));
+        }
+        Ok(outcome)
     }
 }
 
@@ -151,6 +157,14 @@ impl Asked<'_> {
             .run_slash_command(&self.call, name, args)
             .await
             .map_err(|error| refusal(self.dispatcher.clean(error.to_string())))
+    }
+
+    async fn tts(&self) -> Answer {
+        let speech = self.dispatcher.parts.slots.speech.as_ref().ok_or_else(|| refusal("this host has no speech"))?;
+        if first_word(self.args).0.eq_ignore_ascii_case("audio") {
+            self.takes_a_while();
+        }
+        speech.command(&self.call, self.args).await.map_err(|problem| refusal(self.dispatcher.clean(problem)))
     }
 
     async fn administer(&self, command: &'static str) -> Answer {

@@ -70,7 +70,7 @@ impl Asked<'_> {
         messages.push(Message::user(vec![Content::text(format!("{SIDE_QUESTION}\n{}", self.args))]));
         let (question, mut reply) = (Question { system: &system, messages: &messages, tools: &[] }, Reply::default());
         dispatcher.ask_model(call, &model, question, &mut reply, |_| ()).await?;
-        dispatcher.message_sending(call, reply.text()).await
+        dispatcher.message_sending(call, dispatcher.as_shown(&reply.text())).await
     }
 
     pub(super) async fn compact(&self) -> Answer {

@@ -61,6 +61,7 @@ pub static TABLE: &[Command] = &[
     action(&["tools"], "[verbose]", "List the tools that the agent can call", |it| Box::pin(async move { Ok(it.tools()) })),
     action(&["context"], "[list]", "Show what each request is made of", |it| Box::pin(it.context())),
     action(&["usage"], "[off|tokens|full]", "Show token counts, now or after each reply", |it| Box::pin(it.usage())),
+    action(&["tts"], "status|always|inbound|tagged|off|provider|limit|summary|audio", "Have replies read aloud", |it| Box::pin(it.tts())),
     action(&["subagents"], "list|spawn|kill|log|info|send|steer", "Manage the subagents", |it| Box::pin(it.subagents()))
         .only(Access::Owner),
     action(&["export-session", "export"], "[FILE]", "Save the session as HTML", |it| Box::pin(it.export()))

@@ -207,12 +207,8 @@ impl Agents {
         let parents: Vec<String> = orphans.iter().map(|(subagent, _)| parent_of(subagent)).collect();
         let open_posts = store.open_posts().await?;
         for (at, (subagent, _claim)) in orphans.iter().enumerate() {
-            let (key, mut was_waiting) = (&subagent.session_key, parents.contains(&subagent.session_key));
-            for post in open_posts.iter().filter(|post| post.key == *key) {
-                store.shelve_post(post).await?;
-                store.close_posts(post).await?;
-                was_waiting = true;
-            }
+            let key = &subagent.session_key;
+            let was_waiting = parents.contains(key) || open_posts.iter().any(|post| post.key == *key);
             let ending = match store.history(key, Some(1)).await?.1.pop() {
                 // Its parent died with it, and is announced in its place.
                 _ if subagent.rights.depth > 1 => Ending { status: Status::Killed, ..Ending::interrupted() },

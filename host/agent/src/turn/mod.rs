@@ -171,7 +171,8 @@ impl<'a> Running<'a> {
             let fitted = dispatcher.fit_context(call, model, &session.session_id, overhead, messages, pressure.clone());
             let sent = fitted.await?.apply(messages);
             // A guard on replies must see the text before anybody else does.
-            voice.begin(!dispatcher.is_watched(HookEvent::MessageSending));
+            let filter = dispatcher.parts.slots.speech.as_ref().map(|speech| speech.filter());
+            voice.begin(!dispatcher.is_watched(HookEvent::MessageSending), filter);
             let question = Question { system, messages: &sent, tools: &specs };
             match dispatcher.ask_model(call, model, question, reply, |event| voice.hear(event)).await {
                 Err(error) if error.is_context_overflow() && pressure == Pressure::Normal => {
@@ -191,18 +192,25 @@ impl<'a> Running<'a> {
         stop_reason: StopReason,
         model: ModelRef,
     ) -> Result<Outcome, TurnError> {
-        if text.trim() == NO_REPLY {
-            text.clear();
+        let mut shown = self.dispatcher.as_shown(&text);
+        if shown.trim() == NO_REPLY {
+            (text, shown) = Default::default();
         }
         if !text.is_empty() {
             if self.dispatcher.is_watched(HookEvent::MessageSending) {
+                // With its tags, since the guard must also see what is only spoken.
                 text = self.dispatcher.message_sending(&self.call, text).await?;
-                self.agents.runs.emit(self.job, EventKind::Text(&text));
+                shown = self.dispatcher.as_shown(&text);
+                self.agents.runs.emit(self.job, EventKind::Text(&shown));
             }
-            self.dispatcher.notify(&self.call, HookEvent::MessageSent, || json!({"content": text}));
+            self.dispatcher.notify(&self.call, HookEvent::MessageSent, || json!({"content": shown}));
         }
+        let media = match &self.dispatcher.parts.slots.speech {
+            Some(speech) => speech.attachments(&self.call, &text, self.job.turn.is_voice).await,
+            None => Vec::new(),
+        };
         let (session_id, usage) = (self.session.session_id.clone(), self.usage);
-        let mut outcome = Outcome { stop_reason, model, session_id, usage, ..Outcome::ours(text) };
+        let mut outcome = Outcome { stop_reason, model, session_id, usage, media, ..Outcome::ours(shown) };
         self.voice.sign_off(&mut outcome);
         Ok(outcome)
     }

@@ -1,7 +1,7 @@
 //! What a turn says while it runs: the model's words, and the notes that `/verbose`, `/reasoning` and `/usage` ask for.
 
 use openclaw_api::text::{head_and_tail, one_line};
-use openclaw_api::{Block, Content, ProviderEvent, Reply, ToolCall};
+use openclaw_api::{Block, Content, ProviderEvent, Reply, TextFilter, ToolCall};
 
 use crate::preferences::{Preferences, Reasoning, UsageFooter, Verbose};
 use crate::runs::Job;
@@ -17,6 +17,7 @@ pub struct Voice<'a> {
     reasoning: Reasoning,
     usage: UsageFooter,
     streams: bool,
+    filter: Option<Box<dyn TextFilter>>,
     /// The start of the reply, for as long as it could still turn out to be [`NO_REPLY`].
     held: Option<String>,
     has_spoken: bool,
@@ -32,6 +33,7 @@ impl<'a> Voice<'a> {
             reasoning: preferences.reasoning.unwrap_or_default(),
             usage: preferences.usage.unwrap_or_default(),
             streams: false,
+            filter: None,
             held: None,
             has_spoken: false,
             notes: String::new(),
@@ -39,21 +41,18 @@ impl<'a> Voice<'a> {
     }
 
     /// Gets ready for one reply, which is passed on as it arrives only if it `streams`.
-    pub fn begin(&mut self, streams: bool) {
-        (self.streams, self.held) = (streams, Some(String::new()));
+    pub fn begin(&mut self, streams: bool, filter: Option<Box<dyn TextFilter>>) {
+        (self.streams, self.filter, self.held) = (streams, filter, Some(String::new()));
     }
 
     pub fn hear(&mut self, event: &ProviderEvent) {
-        match (event, &mut self.held) {
+        match event {
             _ if !self.streams => {}
-            (ProviderEvent::Text(text), None) => self.emit(EventKind::Text(text)),
-            (ProviderEvent::Text(text), Some(held)) => {
-                *held += text;
-                if !NO_REPLY.starts_with(held.trim()) {
-                    self.release();
-                }
+            ProviderEvent::Text(text) => {
+                let shown = self.filter.as_mut().map_or(text.into(), |filter| filter.push(text));
+                self.say(&shown);
             }
-            (ProviderEvent::Thinking(text), _) => {
+            ProviderEvent::Thinking(text) => {
                 self.emit(EventKind::Thinking(text));
                 if self.reasoning == Reasoning::Stream {
                     self.note(text);
@@ -63,7 +62,22 @@ impl<'a> Voice<'a> {
         }
     }
 
+    fn say(&mut self, text: &str) {
+        match &mut self.held {
+            _ if text.is_empty() => {}
+            None => self.emit(EventKind::Text(text)),
+            Some(held) => {
+                *held += text;
+                if !NO_REPLY.starts_with(held.trim()) {
+                    self.release();
+                }
+            }
+        }
+    }
+
     pub fn end(&mut self, reply: &Reply) {
+        let rest = self.filter.as_mut().map(|filter| filter.finish());
+        self.say(&rest.unwrap_or_default());
         self.held.take_if(|held| held.is_empty() || held.trim() == NO_REPLY);
         self.release();
         self.end_note();
@@ -92,6 +106,9 @@ impl<'a> Voice<'a> {
     pub fn sign_off(&mut self, outcome: &mut Outcome) {
         if outcome.is_silent() {
             return;
+        }
+        if !outcome.media.is_empty() {
+            self.emit(EventKind::Note(&outcome.media_lines()));
         }
         let (usage, model) = (outcome.usage, &outcome.model);
         let tokens = || format!("Usage: {} in, {} out", usage.prompt(), usage.output);

@@ -64,7 +64,7 @@ impl PluginPolicy {
             _ if bundled && !manifest.embeddings.is_empty() && wants_vectors(config) => {
                 (true, "not in plugins.allow, but bundled and makes the vectors for memory search".into())
             }
-            _ if bundled && backs_a_tool => {
+            _ if bundled && (backs_a_tool || !manifest.media.is_empty()) => {
                 (true, "not in plugins.allow, but bundled and backs a built-in tool".into())
             }
             _ => (false, format!("plugins.allow does not name it; add {id} to that list")),

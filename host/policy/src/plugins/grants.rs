@@ -147,7 +147,7 @@ fn given_by_allow_list(request: &Capability) -> Option<Capability> {
         Capability::Net(_) => Some(request.clone()),
         Capability::Secret(secret) => {
             let source = SecretSource { config: Some(secret.source.config.clone()?), env: None };
-            Some(Capability::Secret(SecretRequest { source, ..secret.clone() }))
+            Some(Capability::Secret(SecretRequest { source, ..(**secret).clone() }.into()))
         }
         _ => None,
     }

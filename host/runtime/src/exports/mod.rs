@@ -3,6 +3,7 @@
 mod command;
 mod extension;
 mod hook;
+mod media;
 mod provider;
 mod slots;
 mod tool;
@@ -34,6 +35,9 @@ pub struct Exports {
     context_engine: Export<guest::context_engine::GuestIndices>,
     web_search: Export<guest::web_search::GuestIndices>,
     web_reader: Export<guest::web_reader::GuestIndices>,
+    speech: Export<guest::speech::GuestIndices>,
+    media_understanding: Export<guest::media_understanding::GuestIndices>,
+    image_generation: Export<guest::image_generation::GuestIndices>,
     hooks: Export<guest::hooks::GuestIndices>,
     routes: Export<ProxyIndices>,
     methods: Export<guest::methods::GuestIndices>,
@@ -75,6 +79,9 @@ impl Exports {
             context_engine: Export::probed(guest::context_engine::GuestIndices::new(&linked)),
             web_search: Export::listed(&manifest.search_engines, guest::web_search::GuestIndices::new(&linked))?,
             web_reader: Export::listed(&manifest.page_readers, guest::web_reader::GuestIndices::new(&linked))?,
+            speech: Export::probed(guest::speech::GuestIndices::new(&linked)),
+            media_understanding: Export::probed(guest::media_understanding::GuestIndices::new(&linked)),
+            image_generation: Export::probed(guest::image_generation::GuestIndices::new(&linked)),
             hooks: Export::listed(&manifest.hooks, guest::hooks::GuestIndices::new(&linked))?,
             routes: Export::listed(&manifest.routes, ProxyIndices::new(&linked))?,
             methods: Export::listed(&manifest.methods, guest::methods::GuestIndices::new(&linked))?,

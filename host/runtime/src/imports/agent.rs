@@ -1,6 +1,10 @@
 //! Imports that lead back into the agent: config, the caller, other tools, models, and a provider's sink.
 
-use openclaw_api::{AuditKind, Capability, Deadline, ProviderEvent, ToolCall, ToolError, Usage};
+use std::time::Duration;
+
+use openclaw_api::{
+    AuditKind, Capability, Content, Deadline, Inquiry, ProviderEvent, Thinking, ToolCall, ToolError, Usage,
+};
 use openclaw_policy::tools::canonical_name;
 use serde::Deserialize;
 use serde_json::{Value, json};
@@ -82,20 +86,32 @@ impl dispatch::Host for State {
 impl models::Host for State {
     async fn complete(&mut self, request: String) -> Answer<String> {
         #[derive(Deserialize)]
+        #[serde(rename_all = "camelCase")]
         struct Question {
             prompt: String,
             system: Option<String>,
+            model: Option<String>,
+            max_tokens: Option<u32>,
+            temperature: Option<f64>,
+            thinking: Option<Thinking>,
+            timeout_ms: Option<u32>,
         }
         let granted = self.require(Capability::Models, |held| *held == Capability::Models, "models");
-        let (Question { prompt, system }, call) = match granted.and_then(|()| parse(&request)) {
+        let (question, call): (Question, _) = match granted.and_then(|()| parse(&request)) {
             Ok(question) => (question, self.call.clone()),
             Err(error) => return Ok(Err(error)),
         };
+        let Question { prompt, system, model, max_tokens, temperature, thinking, timeout_ms } = question;
+        let (system, content) = (system.unwrap_or_default(), vec![Content::text(prompt)]);
+        let plugin = Some(self.plugin.id().into());
+        let inquiry = Inquiry { system, content, model, max_tokens, temperature, thinking, plugin };
+        let patience = timeout_ms.map(|ms| Deadline::after(Duration::from_millis(ms.into()))).unwrap_or_default();
         let ask = async move {
-            call.deadline.paused(call.host.clone().complete(&call, &system.unwrap_or_default(), &prompt)).await
+            let answer = call.deadline.paused(patience.limit(call.host.clone().inquire(&call, inquiry))).await;
+            answer.unwrap_or_else(|late| Err(format!("the model gave no answer within {:?}", late.0)))
         };
         Ok(self.at_home(ask).await?.map_err(Error::Failed).map(|reply| {
-            json!({"text": reply.text(), "provider": reply.provider, "model": reply.model, "usage": reply.usage})
+            json!({"text": reply.text(), "provider": reply.provider, "model": reply.model, "usage": reply.usage, "stopReason": reply.stop_reason})
                 .to_string()
         }))
     }
@@ -123,7 +139,7 @@ impl inbox::Host for State {
     }
 }
 
-fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T, Error> {
+pub(super) fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T, Error> {
     serde_json::from_str(json).map_err(|error| Error::Invalid(error.to_string()))
 }
 

@@ -1,7 +1,9 @@
 //! Everything that a guest can reach. What is not in here does not exist for it.
 
 mod agent;
+mod connections;
 mod files;
+mod json_schema;
 mod log;
 mod memory;
 mod memory_search;

@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 
 use http::{Request, Response};
 use http_body_util::BodyExt;
-use openclaw_api::{Capability, Deadline};
+use openclaw_api::{Capability, Deadline, Endpoint};
 use openclaw_net::{Egress, NetError, Scope};
 use wasmtime_wasi_http::{Error as HttpError, RequestOptions, WasiBody, WasiHttpHooks};
 
@@ -23,6 +23,8 @@ pub struct Network {
     plugin: Plugin,
     trace: Arc<Trace>,
     scope: Option<Arc<Scope>>,
+    /// All that `scope` reaches, if the guest selected an endpoint.
+    selected: Option<Endpoint>,
     /// Renewed whenever something arrives.
     idle_deadline: Option<Deadline>,
     open: Arc<AtomicUsize>,
@@ -39,7 +41,11 @@ impl Drop for Open {
 
 impl Network {
     pub fn new(plugin: Plugin, trace: Arc<Trace>, scope: Option<Arc<Scope>>, idle_deadline: Option<Deadline>) -> Self {
-        Self { plugin, trace, scope, idle_deadline, open: Arc::default() }
+        Self { plugin, trace, scope, selected: None, idle_deadline, open: Arc::default() }
+    }
+
+    pub fn confine(&mut self, scope: Scope, endpoint: Endpoint) {
+        (self.scope, self.selected) = (Some(Arc::new(scope)), Some(endpoint));
     }
 
     pub fn egress(&self) -> (&Egress, &Arc<Scope>) {
@@ -61,6 +67,9 @@ impl Network {
 
     pub fn explain(&self, error: NetError) -> Error {
         let NetError::Denied { needs } = error else { return Error::Failed(error.to_string()) };
+        if let Some(endpoint) = &self.selected {
+            return Error::Denied(format!("that request, or a redirect from it, is outside {endpoint}"));
+        }
         let target = match &needs {
             Capability::Net(endpoint) | Capability::PrivateNet(endpoint) => endpoint.to_string(),
             other => other.to_string(),

@@ -4,8 +4,9 @@ use std::path::PathBuf;
 use std::sync::{Arc, Once};
 use std::time::Duration;
 
+use base64::prelude::{BASE64_STANDARD, Engine};
 use openclaw_agent::{EventKind, Outcome, Run, Sender, Turn, TurnError};
-use openclaw_api::{Content, Thinking, now_ms};
+use openclaw_api::{Content, Media, Thinking, now_ms};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -137,7 +138,7 @@ impl Request<'_> {
     ) -> Result<Arc<Run>, RpcError> {
         let (outbox, id, once) = (self.outbox.clone(), self.id.clone(), Once::new());
         let acknowledge = Arc::new(move |run: &Run| once.call_once(|| outbox.respond(&id, Ok(acknowledge(run)))));
-        let (mut turn, on_start) = (self.turn(params)?, acknowledge.clone());
+        let (mut turn, on_start) = (self.turn(params).await?, acknowledge.clone());
         turn.listener = Some(Box::new(move |event| {
             if let EventKind::Started = event.kind {
                 on_start(event.run);
@@ -149,25 +150,31 @@ impl Request<'_> {
         Ok(run)
     }
 
-    fn turn(&self, params: Message) -> Result<Turn, RpcError> {
+    async fn turn(&self, params: Message) -> Result<Turn, RpcError> {
         let dispatcher = self.gateway.agents.dispatcher();
         if params.deliver {
             return Err(RpcError::invalid("`deliver` needs a chat channel, and none is running"));
         }
         let mut message = Vec::from_iter((!params.message.trim().is_empty()).then(|| Content::text(params.message)));
+        let mut recordings = Vec::new();
         for Attachment { mime_type, content } in params.attachments {
-            if !mime_type.starts_with("image/") {
-                return Err(RpcError::invalid(format!("only images can be attached, not {mime_type}")));
+            match mime_type.split_once('/') {
+                Some(("image", _)) => message.push(Content::Image { data: content, mime_type }),
+                Some(("audio", _)) => {
+                    let data =
+                        BASE64_STANDARD.decode(content).map_err(|_| RpcError::invalid("audio must be base64"))?;
+                    recordings.push(Media { mime_type, data });
+                }
+                _ => return Err(RpcError::invalid(format!("only images and audio can be attached, not {mime_type}"))),
             }
-            message.push(Content::Image { data: content, mime_type });
         }
-        if message.is_empty() {
+        if message.is_empty() && recordings.is_empty() {
             return Err(RpcError::invalid("the message is empty"));
         }
         let id = params.idempotency_key.unwrap_or_else(|| uuid::Uuid::new_v4().to_string());
         let timeout_ms = params.timeout_ms.map(u64::from).or(params.timeout.map(|seconds| u64::from(seconds) * 1000));
         let workspace = params.workspace.map(|folder| dispatcher.config().check_folder(&folder));
-        Ok(Turn {
+        let mut turn = Turn {
             model: params.model.map(|name| dispatcher.parse_model(&name)).transpose()?,
             thinking: params.thinking,
             sender: params.sender.unwrap_or_else(Sender::operator),
@@ -177,7 +184,12 @@ impl Request<'_> {
             timeout: timeout_ms.filter(|ms| *ms > 0).map(Duration::from_millis),
             workspace: workspace.transpose().map_err(RpcError::invalid)?,
             ..Turn::new(id, self.session(params.agent_id.as_deref(), params.session_key.as_deref())?, message)
-        })
+        };
+        // A turn that is sent again is not run again, so its audio need not be heard again.
+        if !recordings.is_empty() && self.gateway.agents.run(&turn.id).is_none() {
+            dispatcher.listen(&mut turn, recordings).await?;
+        }
+        Ok(turn)
     }
 
     pub async fn wait(&self, Wait { run_id, timeout_ms }: Wait) -> Answer {
@@ -199,7 +211,8 @@ impl Request<'_> {
         let (key, limit) = (self.session(agent_id.as_deref(), session_key.as_deref())?, limit.unwrap_or(200));
         let dispatcher = self.gateway.agents.dispatcher();
         let history = dispatcher.services().store.history(key.as_str(), Some(limit.saturating_add(1))).await;
-        let (session, messages) = history.map_err(RpcError::unavailable)?;
+        let (session, mut messages) = history.map_err(RpcError::unavailable)?;
+        dispatcher.show_replies(&mut messages);
         let (older, shown) = messages.split_at(messages.len().saturating_sub(limit as usize));
         let id = session.map(|session| session.session_id);
         Ok(json!({"sessionKey": key.as_str(), "sessionId": id, "messages": shown, "hasMore": !older.is_empty()}))
@@ -253,7 +266,12 @@ impl Request<'_> {
 }
 
 fn payload(outcome: &Outcome) -> Option<Value> {
-    (!outcome.is_silent()).then(|| json!({"text": outcome.shown(), "mediaUrl": null}))
+    let files: Vec<_> = outcome.media.iter().map(|path| path.to_string_lossy()).collect();
+    let mut payload = json!({"text": outcome.shown(), "mediaUrl": files.first()});
+    if !files.is_empty() {
+        payload["mediaUrls"] = json!(files);
+    }
+    (!outcome.is_silent()).then_some(payload)
 }
 
 fn status<T>(result: &Result<T, TurnError>) -> &'static str {

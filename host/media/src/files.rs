@@ -1,0 +1,108 @@
+//! Media files, in a folder of the workspace, where the agent's tools can reach them.
+//!
+//! Expired ones are removed whenever another is saved, so that nothing runs while the host is idle.
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use cap_std::fs::{Dir, OpenOptions};
+use openclaw_api::{Caller, Media, MediaTask};
+
+use crate::Studio;
+
+const FOLDER: &str = ".openclaw/media";
+/// Runs that fail never ask for their files.
+const MAX_WAITING: usize = 256;
+const TYPES: [(&str, &str); 11] = [
+    ("image/png", "png"),
+    ("image/jpeg", "jpg"),
+    ("image/webp", "webp"),
+    ("image/gif", "gif"),
+    ("audio/mpeg", "mp3"),
+    ("audio/ogg", "ogg"),
+    ("audio/wav", "wav"),
+    ("audio/webm", "webm"),
+    ("audio/flac", "flac"),
+    ("audio/aac", "aac"),
+    ("audio/mp4", "m4a"),
+];
+
+fn extension(file: &Media) -> Option<&'static str> {
+    TYPES.iter().find(|(mime_type, _)| *mime_type == file.mime_type).map(|(_, extension)| *extension)
+}
+
+impl Studio {
+    /// Whether a provider's answer is what was asked for, and can be kept.
+    pub(crate) fn check_files(&self, task: MediaTask, files: &[Media]) -> Result<(), String> {
+        let (kind, limit) = (if task == MediaTask::Speech { "audio" } else { "image" }, self.settings.max_file_bytes);
+        if files.is_empty() || files.iter().any(|file| file.data.is_empty()) {
+            return Err(format!("it answered with no {kind}"));
+        }
+        files.iter().try_for_each(|file| match file.data.len() {
+            _ if !file.mime_type.starts_with(kind) || extension(file).is_none() => {
+                Err(format!("it answered with {:?}, which is no {kind} type that can be kept", file.mime_type))
+            }
+            size if size > limit => Err(format!("its {size} bytes are more than agents.defaults.mediaMaxMb allows")),
+            _ => Ok(()),
+        })
+    }
+
+    /// Saves checked files, and remembers them for the reply of the caller's run.
+    pub(crate) async fn keep(&self, caller: &Caller, files: Vec<Media>) -> Result<Vec<PathBuf>, String> {
+        let (workspace, ttl_hours) = (caller.workspace.clone(), self.settings.ttl_hours);
+        let saving = tokio::task::spawn_blocking(move || save(&workspace, &files, ttl_hours));
+        let saved = saving.await.unwrap_or_else(|error| Err(error.into()));
+        let paths =
+            saved.map_err(|error| format!("cannot save in {}: {error}", caller.workspace.join(FOLDER).display()))?;
+        if let Some(run) = &caller.run_id {
+            let mut made = self.made.lock();
+            made.extend(paths.iter().map(|path| (run.clone(), path.clone())));
+            let surplus = made.len().saturating_sub(MAX_WAITING);
+            made.drain(..surplus);
+        }
+        Ok(paths)
+    }
+
+    pub(crate) fn take_files(&self, caller: &Caller) -> Vec<PathBuf> {
+        let mut taken = Vec::new();
+        self.made.lock().retain(|(run, path)| {
+            let is_theirs = Some(run) == caller.run_id.as_ref();
+            taken.extend(is_theirs.then(|| path.clone()));
+            !is_theirs
+        });
+        taken
+    }
+}
+
+fn save(workspace: &Path, files: &[Media], ttl_hours: f64) -> io::Result<Vec<PathBuf>> {
+    std::fs::create_dir_all(workspace)?;
+    // The agent can make links in its workspace. Through this handle, none leads out of it.
+    let root = Dir::open_ambient_dir(workspace, cap_std::ambient_authority())?;
+    root.create_dir_all(FOLDER)?;
+    let folder = root.open_dir(FOLDER)?;
+    let create = |name: &str, bytes: &[u8]| -> io::Result<()> {
+        folder.open_with(name, OpenOptions::new().write(true).create_new(true))?.write_all(bytes)
+    };
+    // A workspace is often a repository. The file is there already on all but the first save.
+    let _ = create(".gitignore", b"*\n");
+    remove_expired(&folder, ttl_hours)?;
+    let save = |file: &Media| {
+        let name = format!("{}.{}", uuid::Uuid::new_v4().simple(), extension(file).unwrap_or("bin"));
+        create(&name, &file.data).map(|()| workspace.join(FOLDER).join(name))
+    };
+    files.iter().map(save).collect()
+}
+
+/// Leaves alone any file that is not named as ours are.
+fn remove_expired(folder: &Dir, ttl_hours: f64) -> io::Result<()> {
+    for entry in folder.entries()?.flatten() {
+        let name = PathBuf::from(entry.file_name());
+        let is_ours = name.file_stem().is_some_and(|stem| uuid::Uuid::try_parse_ascii(stem.as_encoded_bytes()).is_ok());
+        let age = entry.metadata().and_then(|it| it.modified()).ok().and_then(|time| time.into_std().elapsed().ok());
+        if is_ours && age.is_some_and(|age| age.as_secs_f64() > ttl_hours * 3600.0) {
+            // Another save may have been quicker.
+            let _ = entry.remove_file();
+        }
+    }
+    Ok(())
+}

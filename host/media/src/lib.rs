@@ -1,0 +1,51 @@
+//! Speech, transcription and images: the `tts`, `image` and `image_generate` tools, spoken replies and `/tts`.
+//!
+//! A [`Studio`] is what one config gives. It knows no vendor: plugins supply `MediaProvider`s, and `providers` turns
+//! them and the [`Settings`] into `Route`s, each a provider with its server, key and model, to be tried in order.
+//! What they make is kept by `files`, in the caller's workspace. The agent loop knows the studio as `Speech`.
+
+mod files;
+mod providers;
+mod settings;
+mod speech;
+mod tools;
+mod understanding;
+
+use std::collections::VecDeque;
+use std::path::PathBuf;
+use std::sync::Arc;
+
+use openclaw_api::{MediaProvider, Tool};
+use openclaw_config::Config;
+use parking_lot::Mutex;
+
+pub use crate::settings::{Settings, describe};
+use crate::speech::Preferences;
+
+pub struct Studio {
+    config: Arc<Config>,
+    settings: Settings,
+    /// In the order in which they are tried.
+    providers: Vec<Arc<dyn MediaProvider>>,
+    /// The `read` tool, which knows what a caller may open.
+    reader: Option<Arc<dyn Tool>>,
+    /// Read from disk on first use.
+    preferences: Mutex<Option<Preferences>>,
+    last_attempt: Mutex<Option<String>>,
+    /// Files that are waiting for the end of the run that made them.
+    made: Mutex<VecDeque<(String, PathBuf)>>,
+}
+
+impl Studio {
+    pub fn new(
+        config: &Arc<Config>,
+        settings: Settings,
+        providers: Vec<Arc<dyn MediaProvider>>,
+        tools: &[Arc<dyn Tool>],
+    ) -> Arc<Self> {
+        let (config, providers) = (config.clone(), providers::in_order(providers));
+        let reader = tools.iter().find(|tool| tool.spec().name == "read").cloned();
+        let (preferences, last_attempt, made) = Default::default();
+        Arc::new(Self { config, settings, providers, reader, preferences, last_attempt, made })
+    }
+}

@@ -1,0 +1,180 @@
+//! From a provider's name to its server and key, and the walk from one provider to the next.
+
+use std::cmp::Reverse;
+use std::sync::Arc;
+use std::time::Duration;
+
+use openclaw_api::{
+    Call, Content, Inquiry, Media, MediaAnswer, MediaProvider, MediaRequest, MediaSpec, MediaTask, ModelServer,
+};
+use openclaw_config::{ConfigError, Key};
+use serde_json::{Map, Value};
+
+use crate::Studio;
+
+pub type Provider = Arc<dyn MediaProvider>;
+
+/// One way to get a task done.
+#[derive(Default)]
+pub struct Route {
+    pub provider: String,
+    pub model: Option<String>,
+    /// The part of the config that can give it a `baseUrl` and an `apiKey` for this task alone.
+    pub entry: Option<Key>,
+    pub options: Map<String, Value>,
+    pub timeout: Duration,
+}
+
+/// What the first route that worked gave.
+pub struct Done {
+    pub answer: MediaAnswer,
+    pub provider: String,
+    /// Why each route before it failed.
+    pub failures: Vec<String>,
+}
+
+impl Route {
+    /// Reads `provider` or `provider/model`.
+    pub fn named(name: &str, timeout: Duration) -> Self {
+        let (provider, model) = name.trim().split_once('/').map_or((name, None), |(id, model)| (id, Some(model)));
+        Self { provider: provider.to_lowercase(), model: model.map(String::from), timeout, ..Self::default() }
+    }
+}
+
+/// By priority, without the bundled ones that an installed one replaces.
+pub fn in_order(mut all: Vec<Provider>) -> Vec<Provider> {
+    let installed: Vec<Provider> = all.iter().filter(|provider| !provider.is_bundled()).cloned().collect();
+    let is_replaced =
+        |spec: &MediaSpec| installed.iter().any(|other| other.spec().task == spec.task && other.spec().id == spec.id);
+    all.retain(|provider| !provider.is_bundled() || !is_replaced(provider.spec()));
+    all.sort_by_key(|provider| Reverse(provider.spec().priority));
+    all
+}
+
+impl Studio {
+    pub(crate) fn providers_of(&self, task: MediaTask) -> impl Iterator<Item = &Provider> {
+        self.providers.iter().filter(move |provider| provider.spec().task == task)
+    }
+
+    pub(crate) fn provider(&self, task: MediaTask, name: &str) -> Option<&Provider> {
+        self.providers_of(task).find(|provider| provider.spec().is_called(name))
+    }
+
+    /// A route to each provider of `task` that has a key or a server.
+    pub(crate) fn routes_that_are_set_up(&self, task: MediaTask, timeout: Duration) -> Vec<Route> {
+        let ready = self.providers_of(task).filter(|provider| self.is_set_up(provider, None));
+        ready.map(|provider| Route::named(&provider.spec().id, timeout)).collect()
+    }
+
+    /// Asked on every turn, so it reads no secret.
+    pub(crate) fn is_set_up(&self, provider: &Provider, entry: Option<&Key>) -> bool {
+        let mut variables = provider.spec().key.iter().flat_map(|key| &key.env);
+        // A chat server under a provider's name need not do media too, so its address alone does not count.
+        entry.is_some_and(|entry| self.has(entry, "baseUrl"))
+            || self.holders(provider.spec(), entry).any(|holder| self.has(&holder, "apiKey"))
+            || variables.any(|name| self.config.env().get(name).is_some_and(|key| !key.trim().is_empty()))
+    }
+
+    /// What to tell somebody who has no provider for `task`.
+    pub(crate) fn how_to_set_up(&self, task: MediaTask, or_else: &str) -> String {
+        let keys = self.providers_of(task).filter_map(|provider| provider.spec().key.as_ref()?.env.first());
+        match keys.map(String::as_str).collect::<Vec<_>>().join(" or ") {
+            names if names.is_empty() => "no plugin that is on provides it; see `openclaw plugins list`".into(),
+            names => format!("no provider is set up; set {names} in the environment, or {or_else}"),
+        }
+    }
+
+    fn has(&self, holder: &Key, name: &str) -> bool {
+        self.config.get(holder.clone().join(name)).is_some_and(|value| value != "")
+    }
+
+    /// Where a provider's server and key can be written, the nearest first.
+    fn holders(&self, spec: &MediaSpec, entry: Option<&Key>) -> impl Iterator<Item = Key> {
+        let shared = spec.names().filter(|_| spec.key.is_some()).map(|name| Key::from("models.providers").join(name));
+        entry.cloned().into_iter().chain(shared)
+    }
+
+    /// A key from the config goes only to the server that is written beside it, or else to a bundled provider's own.
+    fn server(&self, provider: &Provider, route: &Route) -> Result<ModelServer, ConfigError> {
+        let (config, spec) = (&self.config, provider.spec());
+        let mut holders = self.holders(spec, route.entry.as_ref());
+        let holder = holders.find(|holder| self.has(holder, "baseUrl") || self.has(holder, "apiKey"));
+        let (base_url, idle_timeout) = (spec.base_url.clone(), route.timeout);
+        let mut server = ModelServer { base_url, key: None, headers: Vec::new(), configured: false, idle_timeout };
+        if let Some(key) = holder.iter().find(|it| self.has(it, "baseUrl")).map(|it| it.clone().join("baseUrl")) {
+            config.require_variables(&key)?;
+            let url = config.section::<String>(&key)?.trim().parse::<url::Url>().ok().filter(url::Url::has_host);
+            server.base_url = url.ok_or_else(|| config.error(key, "must be a URL such as http://127.0.0.1:8080/v1"))?;
+            server.configured = true;
+        }
+        if let Some(holder) = holder.filter(|_| server.configured || provider.is_bundled()) {
+            server.key = config.secret(holder.clone().join("apiKey"))?;
+            let headers = holder.join("headers");
+            for name in config.get(&headers).and_then(Value::as_object).into_iter().flat_map(Map::keys) {
+                server.headers.extend(config.secret(headers.clone().join(name))?.map(|value| (name.clone(), value)));
+            }
+        }
+        let mut variables = spec.key.iter().flat_map(|key| &key.env);
+        server.key = server.key.or_else(|| variables.find_map(|name| config.env_secret(name)));
+        Ok(server)
+    }
+
+    /// Tries each route in turn. The error has what went wrong on each.
+    pub(crate) async fn perform(
+        &self,
+        call: &Call,
+        task: MediaTask,
+        routes: Vec<Route>,
+        (text, inputs): (&str, &[Media]),
+    ) -> Result<Done, String> {
+        let mut failures = Vec::new();
+        for route in routes {
+            let (model, options) = (route.model.clone(), route.options.clone());
+            let request = MediaRequest { model, text: text.into(), inputs: inputs.to_vec(), options };
+            match self.attempt(call, task, &route, request).await {
+                Ok(answer) => return Ok(Done { answer, provider: route.provider, failures }),
+                Err(problem) => failures.push(format!("{}: {problem}", route.provider)),
+            }
+        }
+        Err(failures.join("\n"))
+    }
+
+    async fn attempt(
+        &self,
+        call: &Call,
+        task: MediaTask,
+        route: &Route,
+        request: MediaRequest,
+    ) -> Result<MediaAnswer, String> {
+        let provider = match self.provider(task, &route.provider) {
+            Some(provider) => provider,
+            None if task == MediaTask::Vision => return ask_a_model(call, route, request).await,
+            None => {
+                let known: Vec<&str> = self.providers_of(task).map(|provider| provider.spec().id.as_str()).collect();
+                return Err(format!("no plugin that is on provides it; there are: {}", known.join(", ")));
+            }
+        };
+        let server = self.server(provider, route).map_err(|error| error.to_string())?;
+        if let Some(key) = provider.spec().key.as_ref().filter(|_| server.key.is_none() && !server.configured) {
+            return Err(format!("it needs a key; set {} in the environment", key.env.join(" or ")));
+        }
+        let answer = provider.run(call, &server, request).await.map_err(|error| error.to_string())?;
+        match task {
+            MediaTask::Speech | MediaTask::ImageGeneration => self.check_files(task, &answer.files)?,
+            _ if answer.text.trim().is_empty() => return Err("it answered with no words".into()),
+            _ => {}
+        }
+        Ok(answer)
+    }
+}
+
+/// Any model that takes images can answer a question about them.
+async fn ask_a_model(call: &Call, route: &Route, request: MediaRequest) -> Result<MediaAnswer, String> {
+    let name = request.model.map_or_else(|| route.provider.clone(), |model| format!("{}/{model}", route.provider));
+    let images = request.inputs.iter().map(crate::tools::as_content);
+    let content = images.chain([Content::text(request.text)]).collect();
+    let (system, deadline) = ("Answer the question about the images.".into(), call.deadline.child(Some(route.timeout)));
+    let asking = call.host.clone().inquire(call, Inquiry { system, content, model: Some(name), ..Inquiry::default() });
+    let reply = deadline.limit(asking).await.map_err(|error| error.to_string())??;
+    Ok(MediaAnswer { text: reply.text(), files: Vec::new() })
+}

@@ -1,0 +1,188 @@
+//! `tts`, `tools.media`, and the keys about images and media files under `agents.defaults` and `attachments`.
+
+use std::collections::{BTreeMap, HashMap};
+use std::num::NonZeroU32;
+
+use openclaw_config::{Config, ConfigError, Schema, SecretInput};
+use schemars::JsonSchema;
+use serde::{Deserialize, Serialize};
+use serde_json::{Map, Value};
+
+const GENERATION_KEYS: [&str; 2] = ["agents.defaults.mediaModels.image", "agents.defaults.imageGenerationModel"];
+
+pub fn describe(schema: &mut Schema) {
+    schema.add::<Tts>(&["tts"]);
+    schema.add::<AgentTts>(&["agents.entries.*.tts"]);
+    schema.add::<Understanding>(&["tools.media"]);
+    schema.add::<ModelChoice>(&["agents.defaults.imageModel"]);
+    schema.add::<ModelChoice>(&GENERATION_KEYS);
+    schema.add::<f64>(&["agents.defaults.mediaMaxMb", "attachments.ttlHours"]);
+    schema.reserve(&["tools.media.video", "tools.media.concurrency"]);
+}
+
+pub struct Settings {
+    pub(crate) tts: Tts,
+    pub(crate) agents: HashMap<String, AgentTts>,
+    pub(crate) understanding: Understanding,
+    pub(crate) image_model: ModelChoice,
+    pub(crate) generation_model: ModelChoice,
+    pub(crate) max_file_bytes: usize,
+    pub(crate) ttl_hours: f64,
+}
+
+impl Settings {
+    pub fn load(config: &Config) -> Result<Self, ConfigError> {
+        let positive = |key: &str, default: f64| match config.section::<Option<f64>>(key)? {
+            Some(number) if number <= 0.0 => Err(config.error(key, "must be above 0")),
+            number => Ok(number.unwrap_or(default)),
+        };
+        let agent = |id: &str| Ok((id.into(), config.section(Config::agent_key(id).join("tts"))?));
+        let generation_key = GENERATION_KEYS.into_iter().find(|key| config.get(*key).is_some());
+        Ok(Self {
+            tts: config.section("tts")?,
+            agents: config.agent_ids().into_iter().map(agent).collect::<Result<_, ConfigError>>()?,
+            understanding: config.section("tools.media")?,
+            image_model: config.section("agents.defaults.imageModel")?,
+            generation_model: config.section(generation_key.unwrap_or(GENERATION_KEYS[0]))?,
+            max_file_bytes: (positive("agents.defaults.mediaMaxMb", 16.0)? * f64::from(1 << 20)) as usize,
+            ttl_hours: positive("attachments.ttlHours", 24.0)?,
+        })
+    }
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Tts {
+    /// Which replies are spoken. The default is `off`.
+    pub auto: Option<Auto>,
+    /// The older way to write `auto: "always"`.
+    pub enabled: bool,
+    /// The provider to try first.
+    pub provider: Option<String>,
+    pub providers: BTreeMap<String, SpeechProvider>,
+    /// Shortens long replies, in place of the session's model.
+    pub summary_model: Option<String>,
+    pub model_overrides: Overrides,
+    /// The most characters that are spoken at once. The default is 4,096.
+    pub max_text_length: Option<NonZeroU32>,
+    /// For each provider that is tried. The default is 30,000.
+    pub timeout_ms: Option<NonZeroU32>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct AgentTts {
+    /// In place of `tts.auto`.
+    pub auto: Option<Auto>,
+    /// In place of `tts.provider`.
+    pub provider: Option<String>,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
+#[serde(rename_all = "lowercase")]
+pub enum Auto {
+    Off,
+    #[serde(alias = "on")]
+    Always,
+    /// Replies to a voice message.
+    Inbound,
+    /// Replies that have a `[[tts]]` tag.
+    Tagged,
+}
+
+/// Other keys, such as `voice` and `model`, are the provider's own.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct SpeechProvider {
+    /// If false, it is never used.
+    pub enabled: Option<bool>,
+    pub base_url: Option<String>,
+    pub api_key: Option<SecretInput>,
+    /// In place of `tts.timeoutMs`.
+    pub timeout_ms: Option<NonZeroU32>,
+    #[serde(flatten)]
+    pub options: Map<String, Value>,
+}
+
+/// What a reply's `[[tts:…]]` tags may choose. Each is true by default, except `allowProvider`.
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Overrides {
+    pub enabled: Option<bool>,
+    pub allow_text: Option<bool>,
+    pub allow_provider: Option<bool>,
+    pub allow_voice: Option<bool>,
+    pub allow_model_id: Option<bool>,
+    pub allow_voice_settings: Option<bool>,
+    pub allow_normalization: Option<bool>,
+    pub allow_seed: Option<bool>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default)]
+pub struct Understanding {
+    /// Tried in order, after those of `audio` or `image`. If none is listed, each provider that is set up is tried.
+    pub models: Vec<ModelEntry>,
+    pub audio: Sense,
+    pub image: Sense,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct Sense {
+    pub enabled: Option<bool>,
+    pub models: Vec<ModelEntry>,
+    /// For `audio`, a hint for the transcriber. For `image`, the question if the agent asks none.
+    pub prompt: Option<String>,
+    /// The language of recordings, such as `en`.
+    pub language: Option<String>,
+    /// The largest file that is sent. The default is `agents.defaults.mediaMaxMb`.
+    pub max_bytes: Option<usize>,
+    /// The default is 60.
+    pub timeout_seconds: Option<NonZeroU32>,
+}
+
+#[derive(Default, Deserialize, JsonSchema)]
+#[serde(default, rename_all = "camelCase")]
+pub struct ModelEntry {
+    pub provider: Option<String>,
+    pub model: Option<String>,
+    pub base_url: Option<String>,
+    #[schemars(extend("x-own" = true))]
+    pub api_key: Option<SecretInput>,
+    /// `audio`, `image` or both, which is the default.
+    pub capabilities: Option<Vec<String>>,
+}
+
+#[derive(Deserialize, JsonSchema)]
+#[serde(untagged, expecting = "expected \"provider/model\", or { primary: \"provider/model\", fallbacks: [] }")]
+pub enum ModelChoice {
+    Name(String),
+    #[serde(rename_all = "camelCase")]
+    Detailed {
+        primary: Option<String>,
+        #[serde(default)]
+        fallbacks: Vec<String>,
+        timeout_ms: Option<NonZeroU32>,
+    },
+}
+
+impl Default for ModelChoice {
+    fn default() -> Self {
+        Self::Detailed { primary: None, fallbacks: Vec::new(), timeout_ms: None }
+    }
+}
+
+impl ModelChoice {
+    pub fn names(&self) -> Vec<&str> {
+        match self {
+            Self::Name(name) => vec![name],
+            Self::Detailed { primary, fallbacks, .. } => primary.iter().chain(fallbacks).map(String::as_str).collect(),
+        }
+    }
+
+    pub fn timeout_ms(&self) -> Option<u64> {
+        let Self::Detailed { timeout_ms, .. } = self else { return None };
+        timeout_ms.map(|ms| ms.get().into())
+    }
+}

@@ -1,0 +1,170 @@
+//! Takes `[[tts]]`, `[[tts:name=value …]]` and `[[tts:text]]…[[/tts:text]]` out of a reply, however it is split.
+
+use std::borrow::Cow;
+use std::mem::take;
+
+use openclaw_api::TextFilter;
+
+#[derive(Default)]
+pub struct Tags {
+    /// Whether there was any tag.
+    pub found: bool,
+    /// What the `text` blocks hold.
+    pub spoken: String,
+    pub settings: Vec<(String, String)>,
+    /// The end of the shown text, for as long as it could be the start of a tag.
+    held: String,
+    in_block: bool,
+    /// The tag that is being read: whether it is a closing one, and what has followed its `tts`.
+    open: Option<(bool, String)>,
+}
+
+impl Tags {
+    /// What is shown of a whole reply, and its tags.
+    pub fn read(reply: &str) -> (String, Self) {
+        let mut tags = Self::default();
+        (tags.push(reply).into_owned() + &tags.finish(), tags)
+    }
+
+    fn take_in(&mut self, c: char, shown: &mut String) {
+        if let Some((_, body)) = &mut self.open {
+            body.push(c);
+            // One that is never closed hides no more than its paragraph.
+            if body.ends_with("]]") || body.ends_with("\n\n") || body.ends_with("\n\r\n") {
+                self.end_tag();
+            }
+            return;
+        }
+        // A tag is cut off the end of the text, so that two halves which its removal joins are found too.
+        let text = if self.in_block { &mut self.spoken } else { &mut self.held };
+        if matches!(c, ':' | ']' | ' ' | '\n' | '\r')
+            && let Some(closes) = cut_opening(text)
+        {
+            (self.found, self.open) = (true, Some((closes, c.into())));
+        } else if self.in_block || c == '[' || (!text.is_empty() && "/ tTsS".contains(c)) {
+            text.push(c);
+        } else {
+            shown.extend(text.drain(..).chain([c]));
+        }
+    }
+
+    fn end_tag(&mut self) {
+        let Some((closes, body)) = self.open.take() else { return };
+        let body = body.trim_matches(|c: char| c == ':' || c == ']' || c.is_whitespace());
+        if closes {
+            self.spoken.extend(take(&mut self.in_block).then_some('\n'));
+        } else if body.eq_ignore_ascii_case("text") {
+            self.in_block = true;
+        } else {
+            let pairs = body.split_whitespace().filter_map(|pair| pair.split_once('='));
+            self.settings.extend(pairs.map(|(name, value)| (name.into(), value.trim_matches(['"', '\'']).into())));
+        }
+    }
+}
+
+/// If `text` ends with `[[tts` or `[[/tts`, removes that and says whether it was the latter.
+fn cut_opening(text: &mut String) -> Option<bool> {
+    let (before, word) = text.split_at_checked(text.len().checked_sub(3)?)?;
+    let before = word.eq_ignore_ascii_case("tts").then(|| before.trim_end_matches(' '))?;
+    let (closes, before) = before.strip_suffix('/').map_or((false, before), |it| (true, it.trim_end_matches(' ')));
+    let length = before.strip_suffix("[[")?.len();
+    text.truncate(length);
+    Some(closes)
+}
+
+impl TextFilter for Tags {
+    fn push<'a>(&mut self, more: &'a str) -> Cow<'a, str> {
+        if self.held.is_empty() && !self.in_block && self.open.is_none() && !more.contains('[') {
+            return more.into();
+        }
+        let mut shown = String::new();
+        more.chars().for_each(|c| self.take_in(c, &mut shown));
+        shown.into()
+    }
+
+    fn finish(&mut self) -> String {
+        self.end_tag();
+        while cut_opening(&mut self.held).is_some() {}
+        take(&mut self.held)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::sample::select;
+    use proptest::test_runner::RngSeed;
+
+    use super::*;
+
+    const PIECES: &[&str] = &[
+        "[[tts]]",
+        "[[tts:text]]",
+        "[[/tts:text]]",
+        "[[TTS:voice=a]]",
+        "[[ tts ]]",
+        "[[/tts]]",
+        "[[",
+        "[",
+        "]]",
+        "]",
+        "tts",
+        "t",
+        "ts",
+        ":",
+        "/",
+        " ",
+        "\n",
+        "word",
+        "好",
+    ];
+
+    fn streamed(reply: &str, sizes: &[usize]) -> String {
+        let (mut tags, mut rest, mut shown) = (Tags::default(), reply, String::new());
+        for size in sizes {
+            let (chunk, after) = rest.split_at(rest.floor_char_boundary(*size));
+            shown += &tags.push(chunk);
+            rest = after;
+        }
+        shown + &*tags.push(rest) + &*tags.finish()
+    }
+
+    proptest! {
+        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 2000, failure_persistence: None, ..ProptestConfig::default() })]
+
+        #[test]
+        fn no_tag_is_shown_wherever_the_chunks_end(
+            pieces in prop::collection::vec(select(PIECES), 0..14),
+            sizes in prop::collection::vec(0..6usize, 0..40),
+        ) {
+            let reply = pieces.concat();
+            let shown = streamed(&reply, &sizes);
+            prop_assert_eq!(&shown, &Tags::read(&reply).0);
+            for form in ["[[tts]", "[[tts:", "[[tts ", "[[ tts ", "[[/tts:", "[[/tts]"] {
+                prop_assert!(!shown.to_lowercase().contains(form), "{shown:?}");
+            }
+        }
+
+        #[test]
+        fn the_text_around_tags_is_shown_unchanged_and_a_block_never(
+            before in "[\\[\\]/: at好\n]{0,12}",
+            after in "[\\[\\]/: at好\n]{0,12}",
+            sizes in prop::collection::vec(0..6usize, 0..40),
+        ) {
+            let reply = format!("{before}[[tts:speed=2]][[tts:text]]hidden [words][[/tts:text]]{after}");
+            prop_assert_eq!(streamed(&reply, &sizes), before + &after);
+        }
+    }
+
+    #[test]
+    fn blocks_and_settings_are_kept() {
+        let (shown, tags) = Tags::read("A [[tts:voiceId=x speed=1.1]][[tts:text]]B[[/tts:text]] C [[tts:text]]D");
+        assert_eq!((shown.as_str(), tags.spoken.as_str()), ("A  C ", "B\nD"));
+        assert_eq!(tags.settings, [("voiceId".into(), "x".into()), ("speed".into(), "1.1".into())]);
+    }
+
+    #[test]
+    fn an_unclosed_tag_hides_only_its_paragraph() {
+        assert_eq!(Tags::read("A [[tts:voice=x\n\nB [[ttsx]] [[tts").0, "A B [[ttsx]] ");
+    }
+}

@@ -1,0 +1,70 @@
+//! Turns recordings and images into words.
+
+use std::time::Duration;
+
+use openclaw_api::{Call, Media, MediaTask};
+use openclaw_config::Key;
+
+use crate::Studio;
+use crate::providers::Route;
+use crate::settings::{ModelEntry, Sense};
+
+impl Studio {
+    /// The part of `tools.media` that is about `task`, and its name there.
+    fn sense(&self, task: MediaTask) -> (&Sense, &'static str) {
+        let all = &self.settings.understanding;
+        if task == MediaTask::Vision { (&all.image, "image") } else { (&all.audio, "audio") }
+    }
+
+    /// Those that the config lists, and only if it lists none, those that are set up.
+    pub(crate) fn routes_to_understand(&self, task: MediaTask) -> Result<Vec<Route>, String> {
+        let (sense, name) = self.sense(task);
+        if sense.enabled == Some(false) {
+            return Err(format!("tools.media.{name}.enabled is false"));
+        }
+        let timeout = Duration::from_secs(sense.timeout_seconds.map_or(60, |seconds| seconds.get().into()));
+        let image_model = Some(&self.settings.image_model).filter(|_| task == MediaTask::Vision);
+        let mut routes = Vec::new();
+        if let Some(choice) = image_model {
+            let timeout = choice.timeout_ms().map_or(timeout, Duration::from_millis);
+            routes.extend(choice.names().into_iter().map(|name| Route::named(name, timeout)));
+        }
+        let lists = [(&sense.models, Some(name)), (&self.settings.understanding.models, None)];
+        for (entries, below) in lists {
+            let fits = |it: &ModelEntry| it.capabilities.as_ref().is_none_or(|all| all.iter().any(|it| it == name));
+            routes.extend(entries.iter().enumerate().filter(|(_, entry)| fits(entry)).map(|(at, entry)| Route {
+                // An entry that names a command must still keep the media from providers that nobody chose.
+                provider: entry.provider.as_deref().unwrap_or("an entry with no provider").to_lowercase(),
+                model: entry.model.clone(),
+                entry: Some(below.into_iter().fold(Key::from("tools.media"), Key::join).join("models").index(at)),
+                timeout,
+                ..Route::default()
+            }));
+        }
+        if routes.is_empty() {
+            routes = self.routes_that_are_set_up(task, timeout);
+        }
+        let setting = if image_model.is_some() { "agents.defaults.imageModel" } else { "tools.media.audio.models" };
+        if routes.is_empty() { Err(self.how_to_set_up(task, setting)) } else { Ok(routes) }
+    }
+
+    pub(crate) async fn understand(
+        &self,
+        call: &Call,
+        task: MediaTask,
+        question: Option<&str>,
+        inputs: &[Media],
+    ) -> Result<String, String> {
+        let ((sense, name), mut routes) = (self.sense(task), self.routes_to_understand(task)?);
+        let limit = sense.max_bytes.unwrap_or(self.settings.max_file_bytes);
+        if let Some(size) = inputs.iter().map(|input| input.data.len()).find(|size| *size > limit) {
+            return Err(format!("it has {size} bytes, and the limit is {limit}; see tools.media.{name}.maxBytes"));
+        }
+        for route in &mut routes {
+            route.options.extend(sense.language.iter().map(|language| ("language".into(), language.as_str().into())));
+        }
+        let usual = if task == MediaTask::Vision { "Describe the image." } else { "" };
+        let question = question.or(sense.prompt.as_deref()).unwrap_or(usual);
+        Ok(self.perform(call, task, routes, (question, inputs)).await?.answer.text.trim().into())
+    }
+}

@@ -1,0 +1,105 @@
+//! A plugin's media providers. Like a model's, each request reaches one server, with that server's key.
+
+use std::sync::Arc;
+use std::time::Instant;
+
+use async_trait::async_trait;
+use openclaw_api::{
+    BoundSecret, Call, Capability, Code, Endpoint, Media, MediaAnswer, MediaProvider, MediaRequest, MediaSpec,
+    MediaTask, ModelServer, Placement, ToolError,
+};
+use openclaw_net::Scope;
+use serde_json::Value;
+
+use crate::bindings::host::{media_task, types as wit};
+use crate::instance::{State, Terms};
+use crate::plugin::{Guest, Plugin};
+
+impl media_task::Host for State {}
+
+struct PluginMedia {
+    plugin: Plugin,
+    spec: MediaSpec,
+}
+
+impl Plugin {
+    /// Only those that were granted all that they need.
+    pub fn media_providers(&self) -> impl Iterator<Item = Arc<dyn MediaProvider>> {
+        let granted = self.setup().manifest.media.iter().filter(|spec| spec.requests().iter().all(|it| self.has(it)));
+        granted.map(|spec| Arc::new(PluginMedia { plugin: self.clone(), spec: spec.clone() }) as _)
+    }
+}
+
+impl PluginMedia {
+    fn scope(&self, server: &ModelServer) -> Result<Scope, ToolError> {
+        let endpoint = Endpoint::origin(&server.base_url).map_err(|error| ToolError::Failed(error.to_string()))?;
+        let key = self.spec.key.iter().zip(&server.key).map(|(at, key)| (at.placement.clone(), at.prefix.clone(), key));
+        let headers =
+            server.headers.iter().map(|(name, value)| (Placement::Header(name.clone()), String::new(), value));
+        let secrets = key.chain(headers).map(|(placement, prefix, value)| {
+            (
+                self.spec.capability(),
+                BoundSecret { endpoint: endpoint.clone(), placement, prefix, value: value.clone() },
+            )
+        });
+        let reach = if server.configured { Capability::PrivateNet } else { Capability::Net };
+        Ok(Scope::new(vec![reach(endpoint.clone())], secrets.collect(), Some(self.plugin.observer())))
+    }
+}
+
+#[async_trait]
+impl MediaProvider for PluginMedia {
+    fn spec(&self) -> &MediaSpec {
+        &self.spec
+    }
+
+    fn is_bundled(&self) -> bool {
+        matches!(self.plugin.setup().code, Code::Embedded(_))
+    }
+
+    async fn run(&self, call: &Call, server: &ModelServer, request: MediaRequest) -> Result<MediaAnswer, ToolError> {
+        let (started, task, grant) = (Instant::now(), self.spec.task, self.spec.capability());
+        let terms = Terms { scope: Some(Arc::new(self.scope(server)?)), ..Terms::default() };
+        let call = Call { deadline: call.deadline.child(Some(server.idle_timeout)), ..call.clone() };
+        let request = media_task::Request {
+            provider: self.spec.id.clone(),
+            base_url: server.base_url.to_string(),
+            model: request.model,
+            text: request.text,
+            inputs: request
+                .inputs
+                .into_iter()
+                .map(|Media { mime_type, data }| wit::Media { mime_type, data })
+                .collect(),
+            options: Value::Object(request.options).to_string(),
+        };
+        let result = self.plugin.ask(&call, terms, move |guest| perform(guest, task, request)).await;
+        self.plugin.audit_entry(&format!("{task} {}", self.spec.id), Some(&grant), started, &result);
+        result
+    }
+}
+
+async fn perform(
+    Guest { mut store, instance, exports }: Guest,
+    task: MediaTask,
+    request: media_task::Request,
+) -> wasmtime::Result<Result<MediaAnswer, wit::Error>> {
+    let files = |files: Vec<wit::Media>| {
+        let files = files.into_iter().map(|wit::Media { mime_type, data }| Media { mime_type, data });
+        MediaAnswer { files: files.collect(), ..MediaAnswer::default() }
+    };
+    Ok(match task {
+        MediaTask::Speech => {
+            let export = exports.speech.get()?.load(&mut store, &instance)?;
+            export.call_speak(&mut store, &request).await?.map(|audio| files(vec![audio]))
+        }
+        MediaTask::Transcription | MediaTask::Vision => {
+            let export = exports.media_understanding.get()?.load(&mut store, &instance)?;
+            export.call_understand(&mut store, &request).await?.map(|text| MediaAnswer { text, files: Vec::new() })
+        }
+        MediaTask::ImageGeneration => {
+            let export = exports.image_generation.get()?.load(&mut store, &instance)?;
+            export.call_generate(&mut store, &request).await?.map(files)
+        }
+    })
+}
