@@ -128,7 +128,7 @@ fn write_or_unpack(bytes: &[u8], path: &Path) -> Result<PathBuf, SourceError> {
         archive::root(path)
     } else {
         Err(SourceError::Invalid(
-            "the source is not a .wasm file or a zip, tar or tar.gz archive; for a repository, write git:URL".into(),
+            "it is not a WebAssembly component or a zip, tar or tar.gz archive; for a repository, write git:URL".into(),
         ))
     }
 }

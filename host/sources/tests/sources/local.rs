@@ -24,7 +24,7 @@ async fn an_archive_gives_its_root_and_any_other_file_is_refused() {
     let home = Home::new();
     let fetched = home.fetch(home.write("a.zip", zip(&[("echo/package.json", "{}")])).display()).await.unwrap();
     assert_eq!(read(&fetched.path, "package.json"), "{}");
-    assert!(home.refusal(home.write("b.wasm", "text").display()).await.contains("not a .wasm file"));
+    assert!(home.refusal(home.write("b.wasm", "text").display()).await.contains("not a WebAssembly component"));
     assert!(home.refusal("~/missing.wasm").await.contains("missing.wasm"));
 }
 

@@ -41,7 +41,8 @@ pub struct Staged {
 impl Staged {
     pub fn fetch(config: &Config, source: &Source) -> Result<Self> {
         let fetcher = Fetcher::new(config, Downloader::from_config(config)?);
-        let fetched = with_progress(async |progress| Ok(fetcher.fetch(source, progress).await?))?;
+        let fetched = with_progress(async |progress| Ok(fetcher.fetch(source, progress).await?));
+        let fetched = fetched.with_context(|| format!("{source} cannot be installed"))?;
         let mut source = source.clone();
         if let Place::Path(_) = source.place {
             source.place = fetched.resolved.place.clone();
