@@ -78,14 +78,14 @@ impl MediaSpec {
         let Ok(origin) = Endpoint::origin(&self.base_url) else { return Vec::new() };
         let keys = self.key.iter().flat_map(|key| {
             key.env.iter().map(|name| {
-                Capability::Secret(SecretRequest {
+                Capability::Secret(Box::new(SecretRequest {
                     source: SecretSource { config: None, env: Some(name.clone()) },
                     origin: origin.clone(),
                     origin_config: None,
                     placement: key.placement.clone(),
                     prefix: key.prefix.clone(),
                     optional: true,
-                })
+                }))
             })
         });
         keys.chain([self.capability(), Capability::Net(origin.clone())]).collect()
