@@ -26,13 +26,8 @@ impl Offline {
 
     /// With a proxy that plays the web's part.
     fn behind(web: impl Fn(&Seen) -> Answer + Send + Sync + 'static, config: Value) -> Self {
-        let (mut home, proxy) = (
-            Home::with(fetch_settings(json!({"useTrustedEnvProxy": true}))),
-            Server::start(web),
-        );
-        home.configure(config)
-            .env
-            .insert("all_proxy".into(), proxy.url());
+        let (mut home, proxy) = (Home::with(fetch_settings(json!({"useTrustedEnvProxy": true}))), Server::start(web));
+        home.configure(config).env.insert("all_proxy".into(), proxy.url());
         Self { home, proxy }
     }
 
@@ -82,22 +77,14 @@ fn html(page: impl Into<axum::body::Bytes>) -> Answer {
 /// What is between the markers.
 #[track_caller]
 fn marked(result: &str) -> &str {
-    let (_, rest) = result
-        .split_once("<<<EXTERNAL_UNTRUSTED_CONTENT ")
-        .expect(result);
+    let (_, rest) = result.split_once("<<<EXTERNAL_UNTRUSTED_CONTENT ").expect(result);
     let (id, rest) = rest.split_once('\n').unwrap();
-    rest.split_once(&format!("\n<<<END_EXTERNAL_UNTRUSTED_CONTENT {id}"))
-        .expect(result)
-        .0
+    rest.split_once(&format!("\n<<<END_EXTERNAL_UNTRUSTED_CONTENT {id}")).expect(result).0
 }
 
 #[track_caller]
 fn assert_lacks(text: &str, unwanted: &str) {
-    assert!(
-        !text.contains(unwanted),
-        "did not expect {unwanted:?} in:\n{text}"
-    );
+    assert!(!text.contains(unwanted), "did not expect {unwanted:?} in:\n{text}");
 }
 
-const CHALLENGE: &str =
-    "<!DOCTYPE html><title>Just a moment...</title><script>window._cf_chl_opt={}</script>";
+const CHALLENGE: &str = "<!DOCTYPE html><title>Just a moment...</title><script>window._cf_chl_opt={}</script>";

@@ -11,15 +11,9 @@ fn a_private_address_is_refused_until_the_policy_names_its_host() {
     let server = Server::start(|_| html("<p>inside</p>"));
     let (by_address, by_name) = (server.url(), server.url().replace("127.0.0.1", "localhost"));
     let mut home = Offline::new(json!({}));
-    assert_has(
-        home.fetch(&by_address).unwrap_err(),
-        "tools.web.fetch.ssrfPolicy.allowedHostnames",
-    );
+    assert_has(home.fetch(&by_address).unwrap_err(), "tools.web.fetch.ssrfPolicy.allowedHostnames");
     home.configure(policy(json!({"allowedHostnames": ["LocalHost.", "*"]})));
-    assert_has(
-        home.fetch(&by_address).unwrap_err(),
-        "the address is private",
-    );
+    assert_has(home.fetch(&by_address).unwrap_err(), "the address is private");
     assert!(server.seen().is_empty());
     assert_has(home.fetch(&by_name).unwrap(), "inside");
 
@@ -36,10 +30,7 @@ fn the_policy_opens_nothing_to_another_plugin() {
     let target = inside.url();
     let engine = Server::start(move |_| Answer::new(302, "").header("location", &target));
     let mut home = Offline::new(policy(json!({"dangerouslyAllowPrivateNetwork": true})));
-    home.configure(plugin_config(
-        "searxng",
-        json!({"webSearch": {"baseUrl": engine.url()}}),
-    ));
+    home.configure(plugin_config("searxng", json!({"webSearch": {"baseUrl": engine.url()}})));
     assert_has(home.search("cats").unwrap_err(), "searxng may not reach");
     assert!(inside.seen().is_empty());
     assert_has(home.fetch(&engine.url()).unwrap(), "results");
@@ -49,17 +40,9 @@ fn the_policy_opens_nothing_to_another_plugin() {
 fn a_public_page_cannot_redirect_to_a_private_one() {
     let inside = Server::start(|_| html("<p>inside</p>"));
     let target = inside.url();
-    let mut home = Offline::behind(
-        move |_| Answer::new(302, "").header("location", &target),
-        json!({}),
-    );
-    home.configure(fetch_settings(
-        json!({"headers": {"x-callback-url": inside.url()}}),
-    ));
-    assert_has(
-        home.fetch("http://site.test/").unwrap_err(),
-        "the address is private",
-    );
+    let mut home = Offline::behind(move |_| Answer::new(302, "").header("location", &target), json!({}));
+    home.configure(fetch_settings(json!({"headers": {"x-callback-url": inside.url()}})));
+    assert_has(home.fetch("http://site.test/").unwrap_err(), "the address is private");
     assert!(inside.seen().is_empty());
     home.configure(policy(json!({"allowedHostnames": ["127.0.0.1"]})));
     assert_has(home.fetch("http://site.test/").unwrap(), "inside");
@@ -69,20 +52,11 @@ fn a_public_page_cannot_redirect_to_a_private_one() {
 fn a_fake_ip_range_is_opened_by_its_own_switch_alone() {
     let inside = Server::start(|_| html("<p>inside</p>"));
     let mut home = Offline::behind(|_| html("<p>by way of the proxy</p>"), json!({}));
-    assert_has(
-        home.fetch("http://198.18.0.7/").unwrap_err(),
-        "the address is private",
-    );
+    assert_has(home.fetch("http://198.18.0.7/").unwrap_err(), "the address is private");
     assert!(home.proxy.seen().is_empty());
     home.configure(policy(json!({"allowRfc2544BenchmarkRange": true})));
-    assert_has(
-        home.fetch("http://198.18.0.7/").unwrap(),
-        "by way of the proxy",
-    );
-    assert_has(
-        home.fetch(&inside.url()).unwrap_err(),
-        "the address is private",
-    );
+    assert_has(home.fetch("http://198.18.0.7/").unwrap(), "by way of the proxy");
+    assert_has(home.fetch(&inside.url()).unwrap_err(), "the address is private");
 }
 
 #[test]
@@ -91,18 +65,8 @@ fn a_trusted_proxy_is_given_names_that_only_it_can_resolve() {
         "http://site.test/" => html("<p>resolved there</p>"),
         _ => Answer::json(200, json!({"results": [{"url": "http://site.test/"}]})),
     };
-    let home = Offline::behind(
-        web,
-        plugin_config(
-            "searxng",
-            json!({"webSearch": {"baseUrl": "http://engine.test"}}),
-        ),
-    );
+    let home = Offline::behind(web, plugin_config("searxng", json!({"webSearch": {"baseUrl": "http://engine.test"}})));
     assert_has(home.search("cats").unwrap(), "http://site.test/");
     assert_has(home.fetch("http://site.test/").unwrap(), "resolved there");
-    assert!(
-        home.proxy.seen()[0]
-            .path
-            .starts_with("http://engine.test/search?")
-    );
+    assert!(home.proxy.seen()[0].path.starts_with("http://engine.test/search?"));
 }

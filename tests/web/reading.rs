@@ -18,7 +18,8 @@ fn typed(content_type: &str, body: impl Into<axum::body::Bytes>) -> Answer {
 }
 
 fn article() -> Answer {
-    let prose = "<p>Crabs walk sideways, because their legs bend that way, and it has served them well enough.</p>".repeat(8);
+    let prose =
+        "<p>Crabs walk sideways, because their legs bend that way, and it has served them well enough.</p>".repeat(8);
     html(format!(
         r##"<title>On crabs</title><base href="/guide/"><style>p {{ color: red }}</style>
         <nav><a href="/">Home</a></nav><div class="sidebar"><a href="/shop">Buy a bucket</a></div>
@@ -46,9 +47,7 @@ fn markdown_keeps_tables_code_and_absolute_links_and_drops_the_rest() {
     ] {
         assert_has(&page, kept);
     }
-    ["Home", "bucket", "track", "color", "rights"]
-        .into_iter()
-        .for_each(|dropped| assert_lacks(&page, dropped));
+    ["Home", "bucket", "track", "color", "rights"].into_iter().for_each(|dropped| assert_lacks(&page, dropped));
 }
 
 #[test]
@@ -56,37 +55,22 @@ fn text_has_no_markup_and_without_readability_the_whole_page_is_kept() {
     let text = read(article(), json!({}), "text").unwrap();
     assert_has(&text, "See legs and walk_left().");
     assert_lacks(&text, "##");
-    assert_has(
-        read(article(), json!({"readability": false}), "text").unwrap(),
-        "Buy a bucket",
-    );
+    assert_has(read(article(), json!({"readability": false}), "text").unwrap(), "Buy a bucket");
 }
 
 #[test]
 fn a_page_that_is_a_list_of_links_keeps_them() {
-    let links: String = (1..=60)
-        .map(|n| format!(r#"<li><a href="{n}">Chapter number {n}</a>"#))
-        .collect();
-    let page = markdown(html(format!(
-        "<div><p>{}</p></div><div><ul>{links}</ul></div>",
-        "A foreword, in short. ".repeat(5)
-    )));
+    let links: String = (1..=60).map(|n| format!(r#"<li><a href="{n}">Chapter number {n}</a>"#)).collect();
+    let page =
+        markdown(html(format!("<div><p>{}</p></div><div><ul>{links}</ul></div>", "A foreword, in short. ".repeat(5))));
     assert_has(page, "[Chapter number 60](http://site.test/docs/60)");
 }
 
 #[test]
 fn json_markdown_and_source_code_arrive_as_they_were_written() {
     let text = "{\"id\": 12345678901234567890123, \"tag\": \"<b>_猫_</b>\"}";
-    for content_type in [
-        "application/json",
-        "application/ld+json",
-        "text/markdown",
-        "application/octet-stream",
-    ] {
-        assert_eq!(
-            marked(&markdown(typed(content_type, text))),
-            format!("URL: {URL}\n\n{text}")
-        );
+    for content_type in ["application/json", "application/ld+json", "text/markdown", "application/octet-stream"] {
+        assert_eq!(marked(&markdown(typed(content_type, text))), format!("URL: {URL}\n\n{text}"));
     }
 }
 
@@ -118,18 +102,13 @@ fn compressed_pages_are_unpacked() {
         ("br", b"\x1b-\x00\xf8\x8d\x93\x5c\xfd\xe2\x9c\xdb\xd8<\xe2X\xd2\xfaQ\xad <\x15HU)\xc2T)\xf0L*\xc7s\xd6N\xc3\xc3\x05"),
     ];
     for (coding, body) in cases {
-        assert_has(
-            markdown(html(body).header("content-encoding", coding)),
-            "Unpacked, unpacked, unpacked, unpacked.",
-        );
+        assert_has(markdown(html(body).header("content-encoding", coding)), "Unpacked, unpacked, unpacked, unpacked.");
     }
 }
 
-/// A PDF with one line on each page.
+/// A PDF of one or two pages with a line on each, shown with different operators.
 fn pdf(lines: &[&str]) -> String {
-    let kids: String = (0..lines.len())
-        .map(|page| format!("{} 0 R ", 5 + 2 * page))
-        .collect();
+    let kids: String = (0..lines.len()).map(|page| format!("{} 0 R ", 5 + 2 * page)).collect();
     let mut objects = vec![
         "<</Type/Catalog/Pages 2 0 R>>".to_owned(),
         format!(
@@ -139,22 +118,12 @@ fn pdf(lines: &[&str]) -> String {
         "<</Type/Font/Subtype/Type1/BaseFont/Helvetica>>".into(),
         "<</Title(A report)>>".into(),
     ];
-    for line in lines {
-        let stream = format!("BT /F 12 Tf 70 700 Td ({line}) Tj ET");
-        objects.push(format!(
-            "<</Type/Page/Parent 2 0 R/Contents {} 0 R>>",
-            objects.len() + 2
-        ));
-        objects.push(format!(
-            "<</Length {}>>\nstream\n{stream}\nendstream",
-            stream.len()
-        ));
+    for (line, show) in lines.iter().zip(["Tj", "'"]) {
+        let stream = format!("BT /F 12 Tf 70 700 Td ({line}) {show} ET");
+        objects.push(format!("<</Type/Page/Parent 2 0 R/Contents {} 0 R>>", objects.len() + 2));
+        objects.push(format!("<</Length {}>>\nstream\n{stream}\nendstream", stream.len()));
     }
-    let (mut file, mut table, size) = (
-        "%PDF-1.4\n".to_owned(),
-        "0000000000 65535 f \n".to_owned(),
-        objects.len() + 1,
-    );
+    let (mut file, mut table, size) = ("%PDF-1.4\n".to_owned(), "0000000000 65535 f \n".to_owned(), objects.len() + 1);
     for (number, object) in (1..).zip(objects) {
         table += &format!("{:010} 00000 n \n", file.len());
         file += &format!("{number} 0 obj\n{object}\nendobj\n");
@@ -169,22 +138,11 @@ fn pdf(lines: &[&str]) -> String {
 fn a_pdf_gives_its_text_whatever_type_it_is_served_as() {
     for content_type in ["application/pdf", "application/octet-stream"] {
         let page = markdown(typed(content_type, pdf(&["First page", "Second page"])));
-        assert_eq!(
-            marked(&page),
-            format!("Title: A report\nURL: {URL}\n\nFirst page\n\nSecond page")
-        );
+        assert_eq!(marked(&page), format!("Title: A report\nURL: {URL}\n\nFirst page\n\nSecond page"));
     }
+    assert_has(markdown(typed("application/pdf", pdf(&[""]))), "It may be a scan");
     assert_has(
-        markdown(typed("application/pdf", pdf(&[""]))),
-        "It may be a scan",
-    );
-    assert_has(
-        read(
-            typed("application/pdf", "%PDF-1.4 and no more"),
-            json!({}),
-            "text",
-        )
-        .unwrap_err(),
+        read(typed("application/pdf", "%PDF-1.4 and no more"), json!({}), "text").unwrap_err(),
         "the PDF is damaged",
     );
 }
@@ -192,33 +150,15 @@ fn a_pdf_gives_its_text_whatever_type_it_is_served_as() {
 #[test]
 fn a_page_of_ten_megabytes_is_read_within_the_memory_cap_or_cut_with_a_notice() {
     let most = json!({"maxResponseBytes": 10_000_000, "timeoutSeconds": 120});
-    let page = |piece: &str| {
-        html(format!(
-            "<p>The start.</p>{}",
-            piece.repeat(9_990_000 / piece.len())
-        ))
-    };
-    let prose = page(&format!(
-        "<p>{}</p>",
-        "Crabs walk sideways, as ever. ".repeat(10)
-    ));
-    assert_has(
-        markdown(prose.clone()),
-        "The download was cut at 2000000 bytes",
-    );
+    let page = |piece: &str| html(format!("<p>The start.</p>{}", piece.repeat(9_990_000 / piece.len())));
+    let prose = page(&format!("<p>{}</p>", "Crabs walk sideways, as ever. ".repeat(10)));
+    assert_has(markdown(prose.clone()), "The download was cut at 2000000 bytes");
     for (page, notice) in [
         (prose, "fetch it again with offset 50000."),
         (page("<b>x</b> "), "The page was cut after 200000 tags."),
-        (
-            page("<div>"),
-            "The page was cut where it nests over 256 deep.",
-        ),
+        (page("<div>"), "The page was cut where it nests over 256 deep."),
     ] {
         let text = read(page, most.clone(), "markdown").unwrap();
-        assert!(
-            text.contains("The start.") && text.ends_with(notice),
-            "{}",
-            text.lines().last().unwrap()
-        );
+        assert!(text.contains("The start.") && text.ends_with(notice), "{}", text.lines().last().unwrap());
     }
 }

@@ -29,39 +29,19 @@ impl Drop for Searx {
 #[test]
 #[ignore = "needs searx"]
 fn searx_itself_answers_a_search() {
-    let port = TcpListener::bind("127.0.0.1:0")
-        .unwrap()
-        .local_addr()
-        .unwrap()
-        .port();
-    let home = Offline::new(plugin_config(
-        "searxng",
-        json!({"webSearch": {"baseUrl": format!("http://127.0.0.1:{port}")}}),
-    ));
+    let port = TcpListener::bind("127.0.0.1:0").unwrap().local_addr().unwrap().port();
+    let home =
+        Offline::new(plugin_config("searxng", json!({"webSearch": {"baseUrl": format!("http://127.0.0.1:{port}")}})));
     let command = |program| {
         let mut command = Command::new(program);
-        command
-            .env_clear()
-            .envs(&home.env)
-            .env("SEARX_SETTINGS_PATH", home.dir.join("settings.yml"));
+        command.env_clear().envs(&home.env).env("SEARX_SETTINGS_PATH", home.dir.join("settings.yml"));
         command.current_dir(&home.dir).stdout(Stdio::null());
         command
     };
-    assert!(
-        command("python3")
-            .args(["-c", PREPARE, &port.to_string()])
-            .status()
-            .unwrap()
-            .success()
-    );
+    assert!(command("python3").args(["-c", PREPARE, &port.to_string()]).status().unwrap().success());
     let _searx = Searx(command("searx-run").stderr(Stdio::null()).spawn().unwrap());
-    eventually("searx to listen", || {
-        TcpStream::connect(("127.0.0.1", port)).ok()
-    });
+    eventually("searx to listen", || TcpStream::connect(("127.0.0.1", port)).ok());
 
-    assert_eq!(
-        marked(&home.search("螃蟹").unwrap()),
-        "1. Crabs\nhttps://found.test/crab\n螃蟹 walk sideways"
-    );
+    assert_eq!(marked(&home.search("螃蟹").unwrap()), "1. Crabs\nhttps://found.test/crab\n螃蟹 walk sideways");
     assert_has(home.search("lobsters").unwrap(), "found no results");
 }

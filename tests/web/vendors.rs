@@ -14,54 +14,14 @@ pub struct Vendor {
 
 /// In the order of detection.
 pub static KEYED: [Vendor; 8] = [
-    Vendor {
-        engine: "brave",
-        plugin: "brave",
-        variable: "BRAVE_API_KEY",
-        api: brave,
-    },
-    Vendor {
-        engine: "gemini",
-        plugin: "google",
-        variable: "GEMINI_API_KEY",
-        api: gemini,
-    },
-    Vendor {
-        engine: "grok",
-        plugin: "xai",
-        variable: "XAI_API_KEY",
-        api: xai,
-    },
-    Vendor {
-        engine: "kimi",
-        plugin: "moonshot",
-        variable: "KIMI_API_KEY",
-        api: kimi,
-    },
-    Vendor {
-        engine: "perplexity",
-        plugin: "perplexity",
-        variable: "PERPLEXITY_API_KEY",
-        api: perplexity,
-    },
-    Vendor {
-        engine: "firecrawl",
-        plugin: "firecrawl",
-        variable: "FIRECRAWL_API_KEY",
-        api: firecrawl,
-    },
-    Vendor {
-        engine: "exa",
-        plugin: "exa",
-        variable: "EXA_API_KEY",
-        api: exa,
-    },
-    Vendor {
-        engine: "tavily",
-        plugin: "tavily",
-        variable: "TAVILY_API_KEY",
-        api: tavily,
-    },
+    Vendor { engine: "brave", plugin: "brave", variable: "BRAVE_API_KEY", api: brave },
+    Vendor { engine: "gemini", plugin: "google", variable: "GEMINI_API_KEY", api: gemini },
+    Vendor { engine: "grok", plugin: "xai", variable: "XAI_API_KEY", api: xai },
+    Vendor { engine: "kimi", plugin: "moonshot", variable: "KIMI_API_KEY", api: kimi },
+    Vendor { engine: "perplexity", plugin: "perplexity", variable: "PERPLEXITY_API_KEY", api: perplexity },
+    Vendor { engine: "firecrawl", plugin: "firecrawl", variable: "FIRECRAWL_API_KEY", api: firecrawl },
+    Vendor { engine: "exa", plugin: "exa", variable: "EXA_API_KEY", api: exa },
+    Vendor { engine: "tavily", plugin: "tavily", variable: "TAVILY_API_KEY", api: tavily },
 ];
 
 pub fn vendor(engine: &str) -> &'static Vendor {
@@ -78,9 +38,7 @@ impl Vendor {
             "brave" => seen.header("x-subscription-token"),
             "gemini" => seen.header("x-goog-api-key"),
             "exa" => seen.header("x-api-key"),
-            _ => seen
-                .header("authorization")
-                .and_then(|value| value.strip_prefix("Bearer ")),
+            _ => seen.header("authorization").and_then(|value| value.strip_prefix("Bearer ")),
         };
         match (self.api)(seen) {
             _ if key != Some(KEY) => Answer::json(401, json!({"error": "invalid key"})),
@@ -91,10 +49,7 @@ impl Vendor {
 
     /// Points the engine at `server`, with its key.
     pub fn at(&self, server: &Server) -> Value {
-        super::plugin_config(
-            self.plugin,
-            json!({"webSearch": {"baseUrl": server.url(), "apiKey": KEY}}),
-        )
+        super::plugin_config(self.plugin, json!({"webSearch": {"baseUrl": server.url(), "apiKey": KEY}}))
     }
 }
 
@@ -107,143 +62,77 @@ pub fn fields(seen: &Seen) -> Value {
 }
 
 fn accept(seen: &Seen, route: &str, known: &str) -> Result<Value, String> {
-    require(
-        format!("{} {}", seen.method, seen.path.split('?').next().unwrap()) == route,
-        "no such route",
-    )?;
-    require(
-        seen.method == "GET" || seen.header("content-type") == Some("application/json"),
-        "not JSON",
-    )?;
+    require(format!("{} {}", seen.method, seen.path.split('?').next().unwrap()) == route, "no such route")?;
+    require(seen.method == "GET" || seen.header("content-type") == Some("application/json"), "not JSON")?;
     let fields = fields(seen);
     for (name, value) in fields.as_object().unwrap() {
-        require(
-            known.split(' ').any(|it| it == name) && !value.is_null(),
-            name,
-        )?;
+        require(known.split(' ').any(|it| it == name) && !value.is_null(), name)?;
     }
     Ok(fields)
 }
 
 fn require(holds: bool, problem: &str) -> Result<(), String> {
-    if holds {
-        Ok(())
-    } else {
-        Err(format!("invalid: {problem}"))
-    }
+    if holds { Ok(()) } else { Err(format!("invalid: {problem}")) }
 }
 
 fn one_of(value: &Value, known: &str) -> Result<(), String> {
-    require(
-        value.is_null() || known.split(' ').any(|it| value == it),
-        &value.to_string(),
-    )
+    require(value.is_null() || known.split(' ').any(|it| value == it), &value.to_string())
 }
 
 fn brave(seen: &Seen) -> Result<Value, String> {
     if seen.path.starts_with("/res/v1/llm") {
-        accept(
-            seen,
-            "GET /res/v1/llm/context",
-            "q count country search_lang freshness",
-        )?;
+        accept(seen, "GET /res/v1/llm/context", "q count country search_lang freshness")?;
         let generic = json!([{"url": PAGE, "title": "Found", "snippets": ["first passage", "second passage"]}]);
         let age = json!(["Monday, March 2, 2026", "2026-03-02", "9 days ago"]);
-        return Ok(
-            json!({"grounding": {"generic": generic, "map": []}, "sources": {PAGE: {"age": age}}}),
-        );
+        return Ok(json!({"grounding": {"generic": generic, "map": []}, "sources": {PAGE: {"age": age}}}));
     }
-    let asked = accept(
-        seen,
-        "GET /res/v1/web/search",
-        "q count country search_lang ui_lang freshness",
-    )?;
+    let asked = accept(seen, "GET /res/v1/web/search", "q count country search_lang ui_lang freshness")?;
     one_of(&asked["search_lang"], "en de jp zh-hans")?;
     if asked["q"] == "nothing" {
         return Ok(json!({"type": "search", "query": {"original": "nothing"}}));
     }
-    let first =
-        json!({"url": PAGE, "title": "Found", "description": "<strong>Tom</strong> &amp; Jerry"});
-    let more =
-        (2..=20).map(|n| json!({"url": format!("{PAGE}/{n}"), "title": "More", "description": ""}));
-    Ok(
-        json!({"type": "search", "web": {"results": Value::from_iter([first].into_iter().chain(more))}}),
-    )
+    let first = json!({"url": PAGE, "title": "Found", "description": "<strong>Tom</strong> &amp; Jerry"});
+    let more = (2..=20).map(|n| json!({"url": format!("{PAGE}/{n}"), "title": "More", "description": ""}));
+    Ok(json!({"type": "search", "web": {"results": Value::from_iter([first].into_iter().chain(more))}}))
 }
 
 fn gemini(seen: &Seen) -> Result<Value, String> {
-    let asked = accept(
-        seen,
-        "POST /models/gemini-3.6-flash:generateContent",
-        "contents tools",
-    )?;
+    let asked = accept(seen, "POST /models/gemini-3.6-flash:generateContent", "contents tools")?;
     let search = &asked["tools"][0]["googleSearch"];
-    require(
-        search.is_object() && asked["contents"][0]["parts"][0]["text"].is_string(),
-        "no search",
-    )?;
+    require(search.is_object() && asked["contents"][0]["parts"][0]["text"].is_string(), "no search")?;
     let span = search.get("timeRangeFilter");
-    require(
-        span.is_none_or(|span| span["startTime"].is_string() && span["endTime"].is_string()),
-        "half a span",
-    )?;
-    let parts =
-        json!([{"text": "Musing.", "thought": true}, {"text": "Tom "}, {"text": "& Jerry"}]);
+    require(span.is_none_or(|span| span["startTime"].is_string() && span["endTime"].is_string()), "half a span")?;
+    let parts = json!([{"text": "Musing.", "thought": true}, {"text": "Tom "}, {"text": "& Jerry"}]);
     let grounding = json!({"groundingChunks": [{"web": {"uri": PAGE, "title": "found.test"}}]});
     Ok(json!({"candidates": [{"content": {"parts": parts}, "groundingMetadata": grounding}]}))
 }
 
 fn xai(seen: &Seen) -> Result<Value, String> {
-    let asked = accept(
-        seen,
-        "POST /responses",
-        "model input tools max_turns include store",
-    )?;
+    let asked = accept(seen, "POST /responses", "model input tools max_turns include store")?;
     one_of(&asked["tools"][0]["type"], "web_search x_search")?;
-    require(
-        asked["tools"][0]
-            .as_object()
-            .unwrap()
-            .values()
-            .all(|value| !value.is_null()),
-        "a null",
-    )?;
+    require(asked["tools"][0].as_object().unwrap().values().all(|value| !value.is_null()), "a null")?;
     let notes = json!([{"type": "url_citation", "url": PAGE, "title": "1"}]);
-    let message = json!({"type": "message", "content": [{"type": "output_text", "text": "Tom & Jerry", "annotations": notes}]});
+    let message =
+        json!({"type": "message", "content": [{"type": "output_text", "text": "Tom & Jerry", "annotations": notes}]});
     Ok(json!({"output": [{"type": "web_search_call", "status": "completed"}, message]}))
 }
 
 fn kimi(seen: &Seen) -> Result<Value, String> {
     const ARGUMENTS: &str = r#"{"search_result":{"search_id":"s1"}}"#;
-    let asked = accept(
-        seen,
-        "POST /chat/completions",
-        "model messages tools thinking",
-    )?;
-    require(
-        asked["tools"]
-            == json!([{"type": "builtin_function", "function": {"name": "$web_search"}}]),
-        "tools",
-    )?;
+    let asked = accept(seen, "POST /chat/completions", "model messages tools thinking")?;
+    require(asked["tools"] == json!([{"type": "builtin_function", "function": {"name": "$web_search"}}]), "tools")?;
     let reply = |message: Value| json!({"choices": [{"message": message}]});
     match &asked["messages"].as_array().unwrap()[..] {
-        [question] if question["content"] == "nothing" => {
-            Ok(reply(json!({"content": "I cannot browse."})))
-        }
+        [question] if question["content"] == "nothing" => Ok(reply(json!({"content": "I cannot browse."}))),
         [_] => {
             let function = json!({"name": "$web_search", "arguments": ARGUMENTS});
             let calls = json!([{"id": "c1", "type": "builtin_function", "function": function}]);
-            Ok(reply(
-                json!({"role": "assistant", "content": "", "tool_calls": calls}),
-            ))
+            Ok(reply(json!({"role": "assistant", "content": "", "tool_calls": calls})))
         }
         [_, call, result]
-            if call["tool_calls"][0]["id"] == result["tool_call_id"]
-                && result["content"] == ARGUMENTS =>
+            if call["tool_calls"][0]["id"] == result["tool_call_id"] && result["content"] == ARGUMENTS =>
         {
-            Ok(reply(
-                json!({"content": format!("Tom & Jerry, says {PAGE}")}),
-            ))
+            Ok(reply(json!({"content": format!("Tom & Jerry, says {PAGE}")})))
         }
         _ => Err("the call was not handed back".into()),
     }
@@ -252,42 +141,22 @@ fn kimi(seen: &Seen) -> Result<Value, String> {
 fn perplexity(seen: &Seen) -> Result<Value, String> {
     const FILTERS: &str = "search_domain_filter search_language_filter search_recency_filter search_after_date_filter search_before_date_filter";
     if seen.path == "/chat/completions" {
-        accept(
-            seen,
-            "POST /chat/completions",
-            &format!("model messages web_search_options {FILTERS}"),
-        )?;
-        return Ok(
-            json!({"choices": [{"message": {"content": "A written answer"}}], "citations": [PAGE]}),
-        );
+        accept(seen, "POST /chat/completions", &format!("model messages web_search_options {FILTERS}"))?;
+        return Ok(json!({"choices": [{"message": {"content": "A written answer"}}], "citations": [PAGE]}));
     }
-    let asked = accept(
-        seen,
-        "POST /search",
-        &format!("query max_results country max_tokens max_tokens_per_page {FILTERS}"),
-    )?;
+    let asked =
+        accept(seen, "POST /search", &format!("query max_results country max_tokens max_tokens_per_page {FILTERS}"))?;
     one_of(&asked["search_recency_filter"], "hour day week month year")?;
-    Ok(
-        json!({"id": "1", "results": [{"url": PAGE, "title": "Found", "snippet": "Tom & Jerry", "date": null}]}),
-    )
+    Ok(json!({"id": "1", "results": [{"url": PAGE, "title": "Found", "snippet": "Tom & Jerry", "date": null}]}))
 }
 
 fn firecrawl(seen: &Seen) -> Result<Value, String> {
     if seen.path == "/v2/scrape" {
-        accept(
-            seen,
-            "POST /v2/scrape",
-            "url formats onlyMainContent maxAge proxy",
-        )?;
-        let data =
-            json!({"markdown": "# Rendered", "metadata": {"title": "Scraped", "statusCode": 200}});
+        accept(seen, "POST /v2/scrape", "url formats onlyMainContent maxAge proxy")?;
+        let data = json!({"markdown": "# Rendered", "metadata": {"title": "Scraped", "statusCode": 200}});
         return Ok(json!({"success": true, "data": data}));
     }
-    let asked = accept(
-        seen,
-        "POST /v2/search",
-        "query limit country tbs sources categories scrapeOptions",
-    )?;
+    let asked = accept(seen, "POST /v2/search", "query limit country tbs sources categories scrapeOptions")?;
     one_of(&asked["tbs"], "qdr:d qdr:w qdr:m qdr:y")?;
     let markdown = asked.get("scrapeOptions").map(|_| "# The whole page");
     let web = json!([{"url": PAGE, "title": "Found", "description": "Tom & Jerry", "markdown": markdown}]);
@@ -302,9 +171,7 @@ fn exa(seen: &Seen) -> Result<Value, String> {
     )?;
     let highlights = asked["contents"].get("highlights").map(|_| ["Tom & Jerry"]);
     let summary = asked["contents"].get("summary").map(|_| "In short");
-    Ok(
-        json!({"results": [{"id": "1", "url": PAGE, "title": null, "highlights": highlights, "summary": summary}]}),
-    )
+    Ok(json!({"results": [{"id": "1", "url": PAGE, "title": null, "highlights": highlights, "summary": summary}]}))
 }
 
 fn tavily(seen: &Seen) -> Result<Value, String> {
@@ -312,9 +179,7 @@ fn tavily(seen: &Seen) -> Result<Value, String> {
     let asked = accept(seen, "POST /search", known)?;
     one_of(&asked["time_range"], "day week month year")?;
     let answer = asked.get("include_answer").map(|_| "A written answer");
-    Ok(
-        json!({"answer": answer, "results": [{"url": PAGE, "title": "Found", "content": "Tom & Jerry", "score": 0.9}]}),
-    )
+    Ok(json!({"answer": answer, "results": [{"url": PAGE, "title": "Found", "content": "Tom & Jerry", "score": 0.9}]}))
 }
 
 pub const DUCKDUCKGO_PAGE: &str = r#"<!DOCTYPE html><div id="links" class="results">

@@ -4,7 +4,8 @@
 
 use openclaw_sdk::web::{Page, Read};
 use openclaw_sdk::{Error, Result};
-use pdf_extract::{Document, PlainTextOutput, decode_text_string, output_doc_page};
+use pdf_extract::content::{Content, Operation};
+use pdf_extract::{Document, ObjectId, PlainTextOutput, decode_text_string, output_doc_page};
 
 openclaw_sdk::manifest!();
 openclaw_sdk::page_reader!(read);
@@ -17,21 +18,41 @@ fn read(request: &Read) -> Result<Page> {
     if document.is_encrypted() {
         document.decrypt("").map_err(unreadable)?;
     }
-    let numbers: Vec<u32> = document.get_pages().into_keys().collect();
-    let pages: Vec<String> = numbers.iter().take(MAX_PAGES).filter_map(|&number| page(&document, number)).collect();
+    let all = document.get_pages();
+    let pages: Vec<String> =
+        all.iter().take(MAX_PAGES).filter_map(|(&number, &id)| page(&mut document, number, id)).collect();
     let text = pages.join("\n\n").trim().to_owned();
     let warning = if text.is_empty() {
         Some("The PDF has no text. It may be a scan.".into())
     } else {
-        (pages.len() < numbers.len()).then(|| format!("Only {} of its {} pages were read.", pages.len(), numbers.len()))
+        (pages.len() < all.len()).then(|| format!("Only {} of its {} pages were read.", pages.len(), all.len()))
     };
     Ok(Page { title: title(&document).unwrap_or_default(), text, warning })
 }
 
-fn page(document: &Document, number: u32) -> Option<String> {
+fn page(document: &mut Document, number: u32, id: ObjectId) -> Option<String> {
+    spell_out_line_breaks(document, id)?;
     let mut text = String::new();
     output_doc_page(document, &mut PlainTextOutput::new(&mut text), number).ok()?;
     Some(text.trim().into())
+}
+
+/// The extractor skips the two operators that begin a new line and show text at once, and with them that text.
+fn spell_out_line_breaks(document: &mut Document, page: ObjectId) -> Option<()> {
+    let is_short = |operation: &Operation| matches!(operation.operator.as_str(), "'" | "\"");
+    let written = document.get_and_decode_page_content(page).ok()?.operations;
+    if !written.iter().any(is_short) {
+        return Some(());
+    }
+    let mut operations = Vec::new();
+    for mut operation in written {
+        if is_short(&operation) {
+            operations.push(Operation::new("T*", Vec::new()));
+            operation = Operation::new("Tj", vec![operation.operands.pop()?]);
+        }
+        operations.push(operation);
+    }
+    document.change_page_content(page, Content { operations }.encode().ok()?).ok()
 }
 
 fn title(document: &Document) -> Option<String> {

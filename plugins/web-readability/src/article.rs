@@ -1,21 +1,17 @@
 //! Parses a page within limits, and picks its main text.
 
 use dom_query::{Document, NodeRef};
-use dom_smoothie::{Config, Readability};
+use dom_smoothie::{Config, ParsePolicy, Readability};
 use html5ever::tendril::TendrilSink;
 use html5ever::{ParseOpts, parse_document};
 use url::Url;
 
-use crate::{Mode, markup};
+use crate::{Mode, markup, tidy};
 
 /// Memory grows with the number of tags, and time with the square of their depth.
 const MAX_TAGS: usize = 200_000;
 const MAX_DEPTH: usize = 256;
 const CHUNK_BYTES: usize = 2048;
-
-const NEVER_TEXT: &str = "script, style, template, svg, canvas, iframe, object, select, [hidden]";
-const FURNITURE: &str =
-    "nav, body > header, body > footer, [role=navigation], [role=banner], [role=contentinfo], [role=search]";
 
 pub struct Article {
     pub title: String,
@@ -29,17 +25,16 @@ pub fn read(html: &str, url: &Url, mode: Mode, readability: bool) -> Article {
     let (document, shortfall) = parse(html);
     let title = document.select_single("head > title").text().split_whitespace().collect::<Vec<_>>().join(" ");
     let base = document.base_uri().and_then(|base| url.join(&base).ok()).unwrap_or_else(|| url.clone());
-    document.select(NEVER_TEXT).remove();
-    document.select("pre").nodes().iter().for_each(drop_highlighting);
+    tidy::prepare(&document, readability);
 
+    let main = if readability { document.select("main, [role=main]").nodes().to_vec() } else { Vec::new() };
+    let whole = if let [only] = main[..] { Some(only) } else { document.body() };
     let picked = if readability { pick(&document) } else { None };
-    // Readability looks for one run of prose. On a reference page or an index it settles on a single section, and
-    // drops tables and lists of links, so what it finds counts only if it is a good share of the page's text.
-    let (body, article) = (document.body(), picked.as_ref().and_then(article_in));
-    let article = article
-        .filter(|article| article.normalized_char_count() * 3 >= body.map_or(0, |it| it.normalized_char_count()));
+    let article =
+        picked.as_ref().and_then(|picked| picked.select_single("#readability-page-1").nodes().first().copied());
+    let article = article.filter(|article| whole.is_none_or(|whole| stands_for(article, &whole)));
     let extractor = if article.is_some() { "readability" } else { "page" };
-    let text = article.or(body).map(|root| markup::write(&root, &base, mode)).unwrap_or_default();
+    let text = article.or(whole).map(|root| markup::write(&root, &base, mode)).unwrap_or_default();
     Article { title, text, extractor, shortfall }
 }
 
@@ -63,24 +58,49 @@ fn parse(mut html: &str) -> (Document, Option<String>) {
     (parser.finish(), shortfall)
 }
 
-/// Readability would take a highlighted comment for a reader's comment, and leave it out.
-fn drop_highlighting(block: &NodeRef) {
-    block.find(&["br"]).iter().for_each(|end| end.set_text("\n"));
-    let text = block.text();
-    // This is where the language is named.
-    let code = block.element_children().into_iter().find(|child| child.has_name("code") && child.text() == text);
-    code.unwrap_or(*block).set_text(text);
-}
-
-/// Takes the menus out of `document`, and gives a copy of it with Readability's pick marked.
+/// A copy of `document` with Readability's pick marked. One attempt is enough, since a poor pick is not used.
 fn pick(document: &Document) -> Option<Document> {
-    document.select(FURNITURE).remove();
     let config = Config { keep_classes: true, disable_json_ld: true, ..Config::default() };
     let mut readability = Readability::with_document(document.clone(), None, Some(config)).ok()?;
-    readability.parse().ok()?;
+    readability.parse_with_policy(ParsePolicy::Strict).ok()?;
     Some(readability.doc)
 }
 
-fn article_in(picked: &Document) -> Option<NodeRef<'_>> {
-    picked.select_single("#readability-page-1").nodes().first().copied()
+/// Readability looks for one run of prose. On a reference page it may settle on a few sections, and on an index it
+/// drops the links. So its pick must have most of the page's prose, and a good share of its text with the links.
+fn stands_for(article: &NodeRef, page: &NodeRef) -> bool {
+    let (article, page) = (Amount::of(article), Amount::of(page));
+    article.prose * 5 >= page.prose * 4 && (article.prose + article.links) * 3 >= page.prose + page.links
+}
+
+/// Bytes of text, less what is plainly beside the page's subject.
+#[derive(Default)]
+struct Amount {
+    prose: usize,
+    links: usize,
+}
+
+impl Amount {
+    fn of(root: &NodeRef) -> Self {
+        let (mut amount, mut pending) = (Self::default(), vec![(*root, false)]);
+        while let Some((node, in_link)) = pending.pop() {
+            for child in node.children_it(false) {
+                if child.is_text() {
+                    *if in_link { &mut amount.links } else { &mut amount.prose } += child.text().trim().len();
+                } else if !is_aside(&child) {
+                    pending.push((child, in_link || child.has_name("a")));
+                }
+            }
+        }
+        amount
+    }
+}
+
+fn is_aside(node: &NodeRef) -> bool {
+    const WORDS: [&str; 6] = ["comments", "cookie", "footer", "newsletter", "related", "sidebar"];
+    // A whole name, or how it begins: `has-sidebar` is the page itself.
+    let says_so = |names: &str| names.split(' ').any(|name| WORDS.iter().any(|word| name.starts_with(word)));
+    node.has_name("aside")
+        || node.has_name("footer")
+        || node.class().into_iter().chain(node.id_attr()).any(|names| says_so(&names))
 }

@@ -10,6 +10,7 @@ mod article;
 mod charset;
 mod download;
 mod markup;
+mod tidy;
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;

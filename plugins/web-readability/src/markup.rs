@@ -6,6 +6,8 @@ use url::Url;
 use crate::Mode;
 
 const MAX_COLUMNS: usize = 64;
+/// Stands for `&` in a URL until the page is written, or it would become `&amp;`, which a model would then fetch.
+const AMPERSAND: &str = "\u{fdd0}";
 
 pub fn write(root: &NodeRef, base: &Url, mode: Mode) -> String {
     for node in root.descendants().iter().filter(|node| node.is_element()) {
@@ -20,7 +22,7 @@ pub fn write(root: &NodeRef, base: &Url, mode: Mode) -> String {
         }
     }
     let text = if mode == Mode::Markdown { root.md(None) } else { root.formatted_text() };
-    text.trim().into()
+    text.trim().replace(AMPERSAND, "&")
 }
 
 /// A link within the page, or to a script, leads a reader nowhere. One that only marks a heading is noise.
@@ -30,7 +32,7 @@ fn mend_link(link: &NodeRef, base: &Url) {
     match target.filter(|_| !written.starts_with('#')) {
         Some(url) => {
             link.remove_attr("title");
-            link.set_attr("href", url.as_str());
+            link.set_attr("href", &url.as_str().replace('&', AMPERSAND));
         }
         None if matches!(link.text().trim(), "#" | "¶" | "§" | "🔗") => link.remove_from_parent(),
         None => link.rename("span"),
@@ -42,7 +44,7 @@ fn mend_image(image: &NodeRef, base: &Url) {
     let source =
         image.attr("src").and_then(|source| base.join(&source).ok()).filter(|url| url.scheme().starts_with("http"));
     match source.filter(|_| !image.attr_or("alt", "").trim().is_empty()) {
-        Some(url) => image.set_attr("src", url.as_str()),
+        Some(url) => image.set_attr("src", &url.as_str().replace('&', AMPERSAND)),
         None => image.remove_from_parent(),
     }
 }
