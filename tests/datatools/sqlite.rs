@@ -28,7 +28,7 @@ fn parameters_stay_values_and_rows_come_back_typed() {
         json!({"columns": ["name", "price", "photo", "note"], "rows": [[name, 1.5, "\\x00ff", null]], "truncated": false})
     );
     assert_eq!(query(&home, "shop", "PRAGMA table_info(items)", json!([])).unwrap()["rows"][0][1], "name");
-    assert_has(query(&home, "shop", "SELECT * FROM nothing", json!([])).unwrap_err(), "no such table");
+    assert_has(query(&home, "shop", "SELECT * FROM absent", json!([])).unwrap_err(), "no such table");
     assert_has(home.call("db_query", json!({})).unwrap(), r#""engine":"SQLite","readOnly":true"#);
 }
 

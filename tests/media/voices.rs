@@ -18,7 +18,7 @@ fn home(providers: Value) -> Home {
 #[test]
 fn no_media_tool_is_offered_until_a_provider_is_set_up() {
     let (model, openai) = (Model::start(|_| Says::text("ok")), vendors::openai());
-    let mut home = Home::new();
+    let mut home = Home::with(json!({"tools": {"toolSearch": false}}));
     let offered = |home: &Home| {
         home.ok(&["agent", "-m", "hi"]);
         ["tts", "image", "image_generate"].map(|tool| model.tools().contains(&tool.into()))
