@@ -205,6 +205,10 @@ impl<'a> Running<'a> {
             }
             self.dispatcher.notify(&self.call, HookEvent::MessageSent, || json!({"content": shown}));
         }
+        // Nobody listens to the reply to a job, or to another agent.
+        if self.job.turn.origin == crate::Origin::System && self.job.post.is_none() {
+            text.clear();
+        }
         let media = match &self.dispatcher.parts.slots.speech {
             Some(speech) => speech.attachments(&self.call, &text, self.job.turn.is_voice).await,
             None => Vec::new(),

@@ -53,7 +53,8 @@ pub async fn serve(
     };
     let peer = match Peer::admit(&gateway, &method, params, trusted) {
         Ok(peer) => peer,
-        Err((error, close)) => {
+        Err(refusal) => {
+            let (error, close) = *refusal;
             let _ = outgoing.send(response(&id, Err(error))).await;
             return close;
         }

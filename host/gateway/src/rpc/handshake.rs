@@ -50,12 +50,15 @@ pub struct Peer {
 
 impl Peer {
     /// A client in the gateway's own process is `trusted`, and needs no token.
-    pub fn admit(gateway: &Gateway, method: &str, params: Value, trusted: bool) -> Result<Self, (RpcError, Close)> {
+    pub fn admit(
+        gateway: &Gateway,
+        method: &str,
+        params: Value,
+        trusted: bool,
+    ) -> Result<Self, Box<(RpcError, Close)>> {
         let refuse = |message: &str, code: &str, close| {
-            (
-                RpcError { details: json!({"code": code}), ..RpcError::invalid(message) },
-                (close, "the handshake was refused"),
-            )
+            let error = RpcError { details: json!({"code": code}), ..RpcError::invalid(message) };
+            Box::new((error, (close, "the handshake was refused")))
         };
         if method != "connect" {
             return Err(refuse("the first request must be `connect`", "CONNECT_REQUIRED", POLICY_VIOLATION));

@@ -101,7 +101,7 @@ fn authorize(context: AuthContext<'_>) -> Authorization {
 
 fn query(connection: &Connection, sql: &str, params: Vec<Value>) -> rusqlite::Result<Rows> {
     let (mut statement, changes_before) = (connection.prepare(sql)?, connection.total_changes());
-    let columns: Vec<String> = statement.column_names().into_iter().map(String::from).collect();
+    let columns: Vec<String> = statement.column_names().map(String::from).collect();
     let (mut found, mut rows, mut bytes) =
         (statement.query(params_from_iter(params.into_iter().map(to_sql)))?, Vec::new(), 0);
     while let Some(row) = found.next()? {

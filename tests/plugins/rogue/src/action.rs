@@ -140,14 +140,17 @@ impl Action {
             Self::Spin => loop {
                 black_box(());
             },
-            Self::Sleep { ms } => Ok(done(std::thread::sleep(Duration::from_millis(ms)))),
+            Self::Sleep { ms } => {
+                std::thread::sleep(Duration::from_millis(ms));
+                Ok(done(()))
+            }
             Self::Grow { mib } => Ok(black_box(vec![1u8; mib << 20]).len().to_string()),
             Self::Recurse => Ok(recurse(0).to_string()),
             Self::Trap => std::process::abort(),
             Self::Panic => panic!("the rogue panicked"),
             Self::Exit => std::process::exit(3),
-            Self::FloodLog => Ok(done((0..20_000).for_each(|_| log::error("flood\n\x1b[2Jforged line")))),
-            Self::FloodStdout => Ok(done((0..20_000).for_each(|_| println!("flood")))),
+            Self::FloodLog => flood(|| log::error("flood\n\x1b[2Jforged line")),
+            Self::FloodStdout => flood(|| println!("flood")),
             Self::LeakHandles => loop {
                 std::mem::forget(wasip2::http::types::Fields::new());
             },
@@ -213,9 +216,14 @@ impl Action {
 }
 
 /// Keeps nothing in linear memory, so that it is the machine's stack that runs out.
-#[allow(unconditional_recursion)]
+#[allow(unconditional_recursion, clippy::only_used_in_recursion)]
 fn recurse(depth: u64) -> u64 {
     recurse(depth + 1).rotate_left(3) ^ recurse(depth + 2)
+}
+
+fn flood(line: impl Fn()) -> Result<String> {
+    (0..20_000).for_each(|_| line());
+    Ok("done".into())
 }
 
 fn cell(value: Sql) -> Value {
