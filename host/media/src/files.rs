@@ -2,11 +2,13 @@
 //!
 //! Expired ones are removed whenever another is saved, so that nothing runs while the host is idle.
 
+use std::collections::VecDeque;
 use std::io::{self, Write};
 use std::path::{Path, PathBuf};
 
 use cap_std::fs::{Dir, OpenOptions};
 use openclaw_api::{Caller, Media, MediaTask};
+use parking_lot::Mutex;
 
 use crate::Studio;
 
@@ -26,6 +28,9 @@ const TYPES: [(&str, &str); 11] = [
     ("audio/aac", "aac"),
     ("audio/mp4", "m4a"),
 ];
+
+/// Files by the run that made them, until it ends. A run can outlast a reload, and so the studio that it began with.
+static WAITING: Mutex<VecDeque<(String, PathBuf)>> = Mutex::new(VecDeque::new());
 
 fn extension(file: &Media) -> Option<&'static str> {
     TYPES.iter().find(|(mime_type, _)| *mime_type == file.mime_type).map(|(_, extension)| *extension)
@@ -55,7 +60,7 @@ impl Studio {
         let paths =
             saved.map_err(|error| format!("cannot save in {}: {error}", caller.workspace.join(FOLDER).display()))?;
         if let Some(run) = &caller.run_id {
-            let mut made = self.made.lock();
+            let mut made = WAITING.lock();
             made.extend(paths.iter().map(|path| (run.clone(), path.clone())));
             let surplus = made.len().saturating_sub(MAX_WAITING);
             made.drain(..surplus);
@@ -65,7 +70,7 @@ impl Studio {
 
     pub(crate) fn take_files(&self, caller: &Caller) -> Vec<PathBuf> {
         let mut taken = Vec::new();
-        self.made.lock().retain(|(run, path)| {
+        WAITING.lock().retain(|(run, path)| {
             let is_theirs = Some(run) == caller.run_id.as_ref();
             taken.extend(is_theirs.then(|| path.clone()));
             !is_theirs

@@ -11,8 +11,6 @@ mod speech;
 mod tools;
 mod understanding;
 
-use std::collections::VecDeque;
-use std::path::PathBuf;
 use std::sync::Arc;
 
 use openclaw_api::{MediaProvider, Tool};
@@ -31,9 +29,6 @@ pub struct Studio {
     reader: Option<Arc<dyn Tool>>,
     /// Read from disk on first use.
     preferences: Mutex<Option<Preferences>>,
-    last_attempt: Mutex<Option<String>>,
-    /// Files that are waiting for the end of the run that made them.
-    made: Mutex<VecDeque<(String, PathBuf)>>,
 }
 
 impl Studio {
@@ -45,7 +40,6 @@ impl Studio {
     ) -> Arc<Self> {
         let (config, providers) = (config.clone(), providers::in_order(providers));
         let reader = tools.iter().find(|tool| tool.spec().name == "read").cloned();
-        let (preferences, last_attempt, made) = Default::default();
-        Arc::new(Self { config, settings, providers, reader, preferences, last_attempt, made })
+        Arc::new(Self { config, settings, providers, reader, preferences: Mutex::default() })
     }
 }

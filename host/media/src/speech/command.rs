@@ -8,6 +8,7 @@ use openclaw_config::write_atomically;
 use serde::{Deserialize, Serialize};
 use serde_json::json;
 
+use super::LAST_ATTEMPT;
 use super::routes::Choices;
 use crate::Studio;
 use crate::settings::Auto;
@@ -100,7 +101,7 @@ impl Studio {
             |routes| routes.into_iter().map(|route| route.provider).collect::<Vec<_>>().join(", then "),
         );
         let (limit, fate) = (preferences.limit(), if preferences.summarizes() { "summarised" } else { "cut" });
-        let last = self.last_attempt.lock().clone().filter(|_| caller.owner);
+        let last = LAST_ATTEMPT.lock().clone().filter(|_| caller.owner);
         let last = last.map(|attempts| format!("\nLast attempt:\n{attempts}")).unwrap_or_default();
         format!("Speech: {auto}\nProviders: {providers}\nReplies over {limit} characters are {fate}.{last}")
     }

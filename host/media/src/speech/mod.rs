@@ -10,6 +10,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use openclaw_api::{Call, Caller, Content, Inquiry, Media, MediaTask, Speech, TextFilter};
+use parking_lot::Mutex;
 
 pub use self::command::Preferences;
 use self::plain::{cut, plain_text};
@@ -19,6 +20,9 @@ use crate::Studio;
 use crate::settings::Auto;
 
 const SUMMARY_TIMEOUT: Duration = Duration::from_secs(60);
+
+/// What each provider did with the latest words, for `/tts status`. It lasts through reloads.
+static LAST_ATTEMPT: Mutex<Option<String>> = Mutex::new(None);
 
 #[async_trait]
 impl Speech for Studio {
@@ -127,7 +131,7 @@ impl Studio {
     async fn speak(&self, call: &Call, words: &str, choices: Choices) -> Result<(String, Vec<PathBuf>), String> {
         let routes = self.routes_to_speak(&call.caller, choices)?;
         let done = self.perform(call, MediaTask::Speech, routes, (words, &[])).await;
-        *self.last_attempt.lock() = Some(match &done {
+        *LAST_ATTEMPT.lock() = Some(match &done {
             Ok(done) => [&done.failures[..], &[format!("{}: spoke", done.provider)]].concat().join("\n"),
             Err(failures) => failures.clone(),
         });
