@@ -97,11 +97,7 @@ fn plugins_run_where_address_space_is_limited() {
     let home = Home::new();
     home.install(plugins::echo());
     let mut shell = std::process::Command::new("/bin/sh");
-    shell.args([
-        "-c",
-        r#"ulimit -v 2000000; exec "$0" tools call echo '{"text":"small"}'"#,
-        &executable(),
-    ]);
+    shell.args(["-c", r#"ulimit -v 2000000; exec "$0" tools call echo '{"text":"small"}'"#, &executable()]);
     let ran = Ran::from(shell.env_clear().envs(&home.env).output().unwrap());
     assert_eq!(ran.stdout, "small\n", "{}", ran.stderr);
 }

@@ -78,12 +78,8 @@ impl Home {
     pub fn follow_advice(&self, error: &str) {
         let (_, words) = error.trim().rsplit_once("run: openclaw ").unwrap_or_else(|| panic!("no command in: {error}"));
         let mut shell = Command::new("/bin/sh");
-        let ran = shell
-            .args(["-c", &format!("\"$0\" {words}"), &executable()])
-            .env_clear()
-            .envs(&self.env)
-            .output()
-            .unwrap();
+        let ran =
+            shell.args(["-c", &format!("\"$0\" {words}"), &executable()]).env_clear().envs(&self.env).output().unwrap();
         assert!(ran.status.success(), "{}", String::from_utf8_lossy(&ran.stderr));
     }
 }

@@ -19,8 +19,7 @@ impl Terminal {
     pub fn start(home: &Home, args: &[&str]) -> Self {
         let (pty, pts) = open().unwrap();
         pty.resize(pty_process::Size::new(40, 200)).unwrap();
-        let command =
-            Command::new(super::executable()).args(args).env_clear().envs(&home.env).env("TERM", "xterm");
+        let command = Command::new(super::executable()).args(args).env_clear().envs(&home.env).env("TERM", "xterm");
         let process = command.current_dir(&home.workspace).spawn(pts).unwrap();
         let (pty, screen) = (Arc::new(pty), Arc::<Mutex<Vec<u8>>>::default());
         let (reader, shown) = (pty.clone(), screen.clone());

@@ -7,7 +7,6 @@
 //!
 //! [`NetSettings`] holds what the operator has said about proxies, certificates and address ranges.
 
-
 mod body;
 mod client;
 mod dial;

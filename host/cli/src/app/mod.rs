@@ -1,0 +1,148 @@
+//! The host as a process holds it: what lasts, and the reloads that give it a new [`Wiring`].
+
+mod wiring;
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use openclaw_agent::{Agents, Services};
+use openclaw_api::{Digest, PluginSetup};
+use openclaw_automation::Automation;
+use openclaw_config::Config;
+use openclaw_exec::Exec;
+use openclaw_gateway::Gateway;
+use openclaw_mcp::Clients;
+use openclaw_policy::plugins::PluginPolicy;
+use openclaw_registry::{Bundled, Catalog};
+use openclaw_runtime::{Plugin, Runtime};
+use openclaw_skills::Library;
+use openclaw_store::{AuditLog, Store};
+use parking_lot::Mutex;
+use tokio::sync::watch;
+
+pub use self::wiring::{Wiring, schema};
+use crate::commands::gateway::methods;
+use crate::controls::{AppControls, Overrides};
+use crate::watch::Problems;
+
+static BUNDLED: &[Bundled] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
+
+/// The user's config, unless it has a restriction that would not be applied as meant.
+pub fn load_config() -> Result<Arc<Config>> {
+    Overrides::default().load_config()
+}
+
+pub fn load_catalog(config: &Config) -> Result<Catalog> {
+    Ok(Catalog::load(config, PluginPolicy::load(config)?, BUNDLED)?)
+}
+
+pub fn load_skills(config: &Arc<Config>, catalog: &Catalog) -> Result<Arc<Library>> {
+    Ok(Library::new(config, catalog.skill_folders(config))?)
+}
+
+/// What lasts as long as the process. Making one starts nothing, and writes nothing.
+pub struct App {
+    pub runtime: Runtime,
+    pub exec: Arc<Exec>,
+    pub automation: Arc<Automation>,
+    pub audit: AuditLog,
+    pub overrides: Overrides,
+    pub problems: Problems,
+    pub mcp: Clients,
+    /// Tells its subscribers of each reload that worked.
+    pub reloads: watch::Sender<()>,
+    services: Arc<Services>,
+    /// The gateway, once there is one, and the wiring that it runs on. The lock also keeps reloads in order.
+    live: Mutex<Option<(Arc<Gateway>, Arc<Wiring>)>>,
+}
+
+impl App {
+    pub fn new(config: &Config) -> Arc<Self> {
+        let (paths, audit) = (config.paths(), AuditLog::new(&config.paths().host()));
+        let runtime = Runtime::new(paths.cache().into(), Arc::new(audit.clone()));
+        let services = Services::new(Store::new(&paths.host()), Arc::new(audit.clone()));
+        Arc::new(Self {
+            mcp: Clients::default(),
+            reloads: watch::Sender::new(()),
+            runtime,
+            exec: Exec::new(),
+            automation: Automation::new(paths),
+            audit,
+            services,
+            problems: Problems::default(),
+            overrides: Overrides::default(),
+            live: Mutex::default(),
+        })
+    }
+
+    /// Reads every section, for looking at. To run anything, use [`Self::gateway`].
+    pub fn wire(&self, config: &Arc<Config>) -> Result<Wiring> {
+        Wiring::new(self, config, load_catalog(config)?, None)
+    }
+
+    /// Puts `config` to work behind a gateway, which is not listening yet.
+    pub fn gateway(
+        self: &Arc<Self>,
+        config: &Arc<Config>,
+        settings: openclaw_gateway::Settings,
+    ) -> Result<Arc<Gateway>> {
+        let wiring = self.activate(config, None)?;
+        crate::mcp::follow_lists(self);
+        let methods =
+            methods::all(self).into_iter().chain(crate::mcp::methods(self)).chain(crate::automation::methods(self));
+        let gateway = Gateway::new(Agents::new(wiring.dispatcher.clone()), settings, methods.collect());
+        gateway.agents().control_with(AppControls(Arc::downgrade(self)));
+        self.automation.attach(gateway.agents(), Arc::new(AppControls(Arc::downgrade(self))));
+        *self.live.lock() = Some((gateway.clone(), wiring));
+        Ok(gateway)
+    }
+
+    /// What the gateway runs on now.
+    pub fn wiring(&self) -> Option<Arc<Wiring>> {
+        self.live.lock().as_ref().map(|(_, wiring)| wiring.clone())
+    }
+
+    /// Reads the config and the plugins again. If that fails, the gateway goes on as it was.
+    pub fn reload(&self) -> Result<()> {
+        let Some((gateway, old)) = &mut *self.live.lock() else { return Ok(()) };
+        let result = self.overrides.load_config().and_then(|config| self.rewire(config, gateway, old));
+        self.problems.record(&result);
+        result
+    }
+
+    /// Like [`Self::reload`], but keeps the config that is in force, whatever its file says now.
+    pub fn refresh(&self) -> Result<()> {
+        let Some((gateway, old)) = &mut *self.live.lock() else { return Ok(()) };
+        self.rewire(old.dispatcher.config().clone(), gateway, old)
+    }
+
+    fn rewire(&self, config: Arc<Config>, gateway: &Gateway, old: &mut Arc<Wiring>) -> Result<()> {
+        let mut settings = openclaw_gateway::Settings::load(&config)?;
+        settings.ensure_token(&config)?;
+        let new = self.activate(&config, Some(old))?;
+        let is_new = |setup: &&PluginSetup| !old.plugins.iter().any(|plugin| plugin.setup() == *setup);
+        let changed = new.plugins.iter().map(Plugin::setup).filter(is_new).map(|setup| setup.manifest.id.clone());
+        gateway.reload(new.dispatcher.clone(), settings, &changed.collect::<Vec<_>>());
+        *old = new;
+        self.automation.reloaded();
+        self.reloads.send_replace(());
+        Ok(())
+    }
+
+    /// Ends what was started, and saves what is pending.
+    pub async fn close(&self) {
+        tokio::join!(self.exec.shutdown(), self.mcp.close());
+        self.audit.flush();
+    }
+
+    fn activate(&self, config: &Arc<Config>, old: Option<&Wiring>) -> Result<Arc<Wiring>> {
+        let mut catalog = load_catalog(config)?;
+        old.into_iter().for_each(|old| catalog.keep_last_good(&old.catalog));
+        catalog.record_pins(config)?;
+        let wiring = Wiring::new(self, config, catalog, old)?;
+        self.mcp.activate(&wiring.mcp, config, &wiring.egress);
+        self.audit.set_redactor(wiring.dispatcher.redactor().clone());
+        crate::log::set_redactor(wiring.dispatcher.redactor().clone());
+        Ok(Arc::new(wiring))
+    }
+}

@@ -1,0 +1,128 @@
+//! Hands one config to every crate, and joins what they make of it.
+
+use std::sync::Arc;
+
+use anyhow::Result;
+use openclaw_agent::{Dispatcher, Options, Parts, Settings, Slots};
+use openclaw_api::{Extension, Hook, HookSpec};
+use openclaw_config::{Config, ConfigError, Schema};
+use openclaw_exec::SandboxModes;
+use openclaw_mcp::Servers;
+use openclaw_media::Studio;
+use openclaw_net::{Egress, NetSettings};
+use openclaw_policy::tools::ToolPolicy;
+use openclaw_registry::Catalog;
+use openclaw_runtime::{BrokenGuard, Plugin};
+use openclaw_skills::Library;
+use openclaw_web::Web;
+
+use super::{App, load_skills};
+
+/// Every setting that some crate reads.
+pub fn schema() -> Schema {
+    let mut schema = Schema::default();
+    let sections = [
+        openclaw_agent::describe,
+        openclaw_agent::Slots::describe,
+        openclaw_automation::describe,
+        openclaw_exec::describe,
+        openclaw_files::describe,
+        openclaw_gateway::describe,
+        openclaw_mcp::describe,
+        openclaw_media::describe,
+        openclaw_net::describe,
+        openclaw_policy::plugins::describe,
+        openclaw_policy::tools::describe,
+        openclaw_skills::describe,
+        openclaw_sources::describe,
+        openclaw_web::describe,
+    ];
+    sections.into_iter().for_each(|describe| describe(&mut schema));
+    schema
+}
+
+/// What one config gives.
+pub struct Wiring {
+    pub dispatcher: Arc<Dispatcher>,
+    pub catalog: Catalog,
+    pub plugins: Vec<Plugin>,
+    pub skills: Arc<Library>,
+    pub egress: Egress,
+    pub mcp: Servers,
+    net: NetSettings,
+}
+
+impl Wiring {
+    pub(super) fn new(app: &App, config: &Arc<Config>, catalog: Catalog, old: Option<&Self>) -> Result<Self> {
+        let mcp = app.mcp.servers(config, &crate::mcp::bundles(&catalog))?;
+        let policy = ToolPolicy::load(config, &[catalog.declared_tools(), mcp.declared_tools()].concat())?;
+        let (settings, options, mut slots) = (Settings::load(config)?, Options::load(config)?, Slots::load(config)?);
+        let (net, modes) = (NetSettings::load(config)?, SandboxModes::load(config)?);
+        let (web, media) = (Web::load(config)?, openclaw_media::Settings::load(config)?);
+        let skills = load_skills(config, &catalog)?;
+        let native =
+            [openclaw_files::tools(config)?, app.exec.tools(config)?, skills.tools(), app.automation.tools(config)?];
+        // Keeping the egress keeps its open connections.
+        let egress =
+            old.filter(|old| old.net == net).map_or_else(|| Egress::new(net.clone()), |old| old.egress.clone());
+
+        // Loading revokes the old plugins' grants, so nothing below this line can fail.
+        let plugins = app.runtime.load(catalog.setups(), &egress);
+        let mut tools = native.concat();
+        let studio = Studio::new(config, media, offered(&plugins, Plugin::media_providers), &tools);
+        tools.extend(studio.tools());
+        tools.extend(plugins.iter().flat_map(Plugin::tools));
+        web.equip(&mut tools, offered(&plugins, Plugin::search_engines), offered(&plugins, Plugin::page_readers));
+        tools.extend(mcp.tools());
+        slots.speech = Some(studio);
+        slots.context_engine = plugins.iter().find_map(Plugin::context_engine);
+        slots.embedders = offered(&plugins, Plugin::embedders);
+
+        let off = catalog.entries.iter().filter(|entry| !entry.is_enabled());
+        let parts = Parts {
+            config: config.clone(),
+            settings,
+            options,
+            policy,
+            tools,
+            skill_reader: openclaw_files::skill_reader(),
+            providers: offered(&plugins, Plugin::providers),
+            slots,
+            hooks: plugins.iter().flat_map(Plugin::hooks).chain(broken_guards(config, &catalog)).collect(),
+            extensions: plugins.iter().map(|plugin| Arc::new(plugin.clone()) as Arc<dyn Extension>).collect(),
+            plugins_off: off.map(|entry| (entry.id.clone(), entry.reason().to_owned())).collect(),
+            skills: skills.clone(),
+            sandboxed: Box::new(move |agent, session| modes.sandboxed(agent, session)),
+        };
+        let dispatcher = Dispatcher::new(parts, app.services.clone());
+        Ok(Self { dispatcher, catalog, plugins, skills, egress, mcp, net })
+    }
+
+    /// What the operator should know about a config that is usable, apart from the keys that nothing reads.
+    pub fn warnings(&self) -> Result<Vec<String>, ConfigError> {
+        let config = self.dispatcher.config();
+        let manifests: Vec<_> = self.plugins.iter().map(|plugin| &*plugin.setup().manifest).collect();
+        let settings = [
+            openclaw_gateway::Settings::load(config)?.warnings,
+            self.dispatcher.policy().notes(config),
+            openclaw_exec::warnings(config),
+            Web::load(config)?.warnings(config, &manifests),
+        ];
+        let mut warnings: Vec<String> = settings.concat().iter().map(ToString::to_string).collect();
+        warnings.extend(self.catalog.warnings(config));
+        warnings.extend(self.mcp.warnings());
+        Ok(warnings)
+    }
+}
+
+/// All that the plugins offer of one kind.
+fn offered<'a, I: IntoIterator>(plugins: &'a [Plugin], kind: impl Fn(&'a Plugin) -> I) -> Vec<I::Item> {
+    plugins.iter().flat_map(kind).collect()
+}
+
+fn broken_guards(config: &Config, catalog: &Catalog) -> impl Iterator<Item = Arc<dyn Hook>> {
+    catalog.broken_guards(config).into_iter().map(|(plugin, event, problem)| {
+        let spec = HookSpec { event, priority: i32::MAX, tools: Vec::new() };
+        Arc::new(BrokenGuard { plugin, spec, problem }) as _
+    })
+}
