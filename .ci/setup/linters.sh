@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the linters for the shell and Python files.
+# Installs the linters for the shell, Python and JavaScript files.
 set -euo pipefail
 
 if ! command -v shellcheck >/dev/null; then
@@ -10,4 +10,7 @@ if [ ! -x "$CI_TOOLS/bin/ruff" ]; then
   python3 -m venv "$CI_TOOLS/ruff"
   "$CI_TOOLS/ruff/bin/pip" install --quiet "ruff==0.17.8"
   ln -sf "$CI_TOOLS/ruff/bin/ruff" "$CI_TOOLS/bin/ruff"
+fi
+if [ ! -x "$CI_TOOLS/bin/oxlint" ]; then
+  npm install --global --prefix "$CI_TOOLS" --ignore-scripts --no-audit --no-fund --loglevel error oxlint@1.100.0
 fi
