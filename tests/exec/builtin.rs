@@ -213,7 +213,7 @@ fn where_namespaces_are_forbidden_the_sandbox_does_without_them() {
     let limited = "echo 0 > /proc/sys/user/max_user_namespaces && exec \"$0\" sandbox explain --json";
     let explain = |home: &Home| {
         let mut command = Command::new("unshare");
-        command.args(["-Ur", "sh", "-c", limited, env!("CARGO_BIN_EXE_openclaw")]).env_clear().envs(&home.env);
+        command.args(["-Ur", "sh", "-c", limited, &executable()]).env_clear().envs(&home.env);
         serde_json::from_slice::<Value>(&command.output().unwrap().stdout).unwrap()
     };
     assert_eq!(home.json(&["sandbox", "explain", "--json"])["sandbox"]["namespaces"], true);

@@ -94,7 +94,7 @@ impl User {
         );
         // The executable may lie in a folder that is closed to this user. An open file can be run all the same.
         let mut openclaw = Command::new("/proc/self/fd/0");
-        openclaw.stdin(fs::File::open(env!("CARGO_BIN_EXE_openclaw")).unwrap()).env_clear().envs(&self.home.env);
+        openclaw.stdin(fs::File::open(executable()).unwrap()).env_clear().envs(&self.home.env);
         openclaw.args(["tools", "call", "exec", &json!({"command": command}).to_string()]).current_dir(&self.home.dir);
         if self.id == NOBODY {
             openclaw.uid(NOBODY).gid(NOBODY);

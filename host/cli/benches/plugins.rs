@@ -1,6 +1,9 @@
 //! Times `plugins list` and the gateway's start with 500 plugins installed, and weighs a plugin that is never called:
 //! `cargo bench -p openclaw --bench plugins`.
 
+#[path = "../../../tests/support/mod.rs"]
+mod support;
+
 use std::fs;
 use std::io::{BufRead, BufReader};
 use std::path::Path;
@@ -18,11 +21,7 @@ const RUNS: usize = 11;
 
 fn main() -> Result<()> {
     let (bare, full) = (tempfile::tempdir()?, tempfile::tempdir()?);
-    let echo = bare.path().join("echo.wasm");
-    let mut build = Command::new(env!("CARGO_BIN_EXE_openclaw"));
-    build.args(["plugins", "build", concat!(env!("CARGO_MANIFEST_DIR"), "/../../plugins/echo"), "-o"]).arg(&echo);
-    ensure!(build.env("CARGO_TARGET_DIR", env!("OPENCLAW_PLUGIN_TARGET_DIR")).status()?.success(), "echo is not built");
-    install_copies(full.path(), &fs::read(echo)?)?;
+    install_copies(full.path(), &fs::read(support::plugins::echo())?)?;
     // A file is indexed only once it has been left alone for a moment.
     std::thread::sleep(Duration::from_secs(4));
     println!("{COUNT} plugins, with no index yet: list {:.1?}", list(full.path())?);
@@ -54,7 +53,7 @@ fn install_copies(home: &Path, echo: &[u8]) -> Result<()> {
 }
 
 fn openclaw(home: &Path, args: &[&str]) -> Command {
-    let mut command = Command::new(env!("CARGO_BIN_EXE_openclaw"));
+    let mut command = Command::new(support::executable());
     command.args(args).env_clear().env("HOME", home).stdout(Stdio::null());
     command
 }
