@@ -1,5 +1,7 @@
 //! What the crates say they read, as one JSON Schema, and what that shows about a config.
 
+use std::cell::LazyCell;
+
 use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
@@ -13,15 +15,20 @@ pub const OWN_KEY: &str = "x-own";
 
 /// In the patterns that these methods take, `*` stands for any one name.
 pub struct Schema {
-    root: Value,
+    sections: Vec<Section>,
     restrictions: Vec<Key>,
     reserved: Vec<Key>,
 }
 
+/// One type, and the keys that it is read at.
+struct Section {
+    patterns: Vec<Key>,
+    describe: fn() -> Value,
+}
+
 impl Default for Schema {
     fn default() -> Self {
-        let root = json!({"$schema": "https://json-schema.org/draft/2020-12/schema", "type": "object"});
-        let mut schema = Self { root, restrictions: Vec::new(), reserved: Vec::new() };
+        let mut schema = Self { sections: Vec::new(), restrictions: Vec::new(), reserved: Vec::new() };
         schema.add::<SecretsSection>(&["secrets"]);
         schema.add::<String>(&["$schema", "agents.defaults.workspace", "agents.entries.*.workspace"]);
         schema.add::<bool>(&["agents.entries.*.default"]);
@@ -33,15 +40,11 @@ impl Default for Schema {
 impl Schema {
     /// Says that a `T` is read at each of these keys. Several crates can each read a part of one object.
     pub fn add<T: JsonSchema>(&mut self, patterns: &[&str]) {
-        let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
-        let described = settings.into_generator().subschema_for::<T>().to_value();
-        for pattern in patterns {
-            let slot = pattern.split('.').fold(&mut self.root, |schema, name| match name {
-                "*" => &mut schema["additionalProperties"],
-                name => &mut schema["properties"][name],
-            });
-            merge(slot, &described);
-        }
+        let describe = || {
+            let settings = SchemaSettings::draft2020_12().with(|settings| settings.inline_subschemas = true);
+            settings.into_generator().subschema_for::<T>().to_value()
+        };
+        self.sections.push(Section { patterns: patterns.iter().copied().map(Key::from).collect(), describe });
     }
 
     /// Says that these keys restrict what may happen, so that a misspelling in them is an error.
@@ -54,14 +57,33 @@ impl Schema {
         self.reserved.extend(patterns.iter().copied().map(Key::from));
     }
 
-    pub fn json(&self) -> &Value {
-        &self.root
+    pub fn json(&self) -> Value {
+        self.build(|_| true)
+    }
+
+    /// A key that is not `wanted` is only named. Describing every section takes longer than most commands do.
+    fn build(&self, wanted: impl Fn(&Key) -> bool) -> Value {
+        let mut root = json!({"$schema": "https://json-schema.org/draft/2020-12/schema", "type": "object"});
+        for Section { patterns, describe } in &self.sections {
+            let described = LazyCell::new(describe);
+            for pattern in patterns {
+                let slot = pattern.iter().fold(&mut root, |schema, step| match step {
+                    Step::Name(name) if name != "*" => &mut schema["properties"][name],
+                    _ => &mut schema["additionalProperties"],
+                });
+                if wanted(pattern) {
+                    merge(slot, &described);
+                }
+            }
+        }
+        root
     }
 
     /// Fails on a restriction that would not be applied as meant. Otherwise returns what else is amiss.
     pub fn check(&self, config: &Config) -> Result<Findings, ConfigError> {
         let mut unread = Vec::new();
-        find_unread(&config.root, &[&self.root], &Key::default(), &mut unread);
+        let root = self.build(|pattern| !pattern.expand(&config.root).is_empty());
+        find_unread(&config.root, &[&root], &Key::default(), &mut unread);
         for (key, meant) in &mut unread {
             meant.take_if(|_| self.reserved.iter().any(|pattern| key.is_within(pattern)));
             if let Some(meant) = meant.as_ref().filter(|meant| self.restricts(meant)) {
@@ -79,7 +101,8 @@ impl Schema {
 
     /// Whether OpenClaw would refuse `key` in its file.
     pub(crate) fn is_own(&self, key: &Key) -> bool {
-        let mut schemas = vec![&self.root];
+        let root = self.json();
+        let mut schemas = vec![&root];
         key.iter().any(|step| {
             schemas = children(&schemas, step);
             schemas.iter().any(|schema| schema[OWN_KEY] == true)

@@ -59,7 +59,7 @@ pub fn run(args: Args) -> Result<()> {
         Command::Set { key, value } => set(&key, value),
         Command::Unset { key } => edit(&key, |_| Change::Unset),
         Command::Validate { json } => validate(json),
-        Command::Schema => output::json(schema().json()),
+        Command::Schema => output::json(&schema().json()),
         Command::File => {
             say!("{}", Paths::new(&Env::of_process()).config_file().display());
             Ok(())
