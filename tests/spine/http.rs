@@ -14,7 +14,8 @@ fn only_the_probes_answer_without_the_token() {
     assert_eq!(gateway.send("/healthz", &[], None).body(), r#"{"ok":true,"status":"live"}"#);
     assert_has(gateway.send("/readyz", &[], None).body(), r#""ready":true"#);
     for headers in [vec![], vec![("authorization", "Bearer wrong")], vec![("authorization", "Bearer ")]] {
-        assert_eq!(gateway.send("/v1/models", &headers, None).status(), 401);
+        let refusal = gateway.send("/v1/models", &headers, None);
+        assert!(refusal.status() == 401 && refusal.headers()["connection"] == "close");
     }
     let models: Value = serde_json::from_str(gateway.request("/v1/models", None).body()).unwrap();
     assert_eq!([0, 1, 2].map(|at| &models["data"][at]["id"]), ["openclaw", "openclaw/default", "openclaw/main"]);

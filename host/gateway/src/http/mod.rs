@@ -11,6 +11,7 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
+use axum::http::header::CONNECTION;
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post};
 use axum::{Json, Router, middleware};
@@ -75,7 +76,9 @@ impl Failure {
 
 impl IntoResponse for Failure {
     fn into_response(self) -> Response {
-        (self.status, Json(self.body())).into_response()
+        // These are sent with the request's body unread, which ends the connection. A client must not reuse it.
+        let closes = matches!(self.status.as_u16(), 401 | 403 | 404 | 413);
+        (self.status, closes.then_some([(CONNECTION, "close")]), Json(self.body())).into_response()
     }
 }
 
