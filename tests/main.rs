@@ -1,19 +1,29 @@
 //! Drives the real executable, each test in a scratch home of its own, with a cleared environment.
 
+mod authoring;
 mod automation;
+mod browser;
 mod capabilities;
+mod channels;
+mod chats;
 mod commands;
 mod datatools;
 mod exec;
+mod faults;
 mod files;
 mod lifecycle;
 mod mcp;
 mod media;
+mod nodes;
+mod operating;
+mod platform;
 mod policy;
 mod providers;
+mod scripts;
 mod skills;
 mod slots;
 mod spine;
 mod subagents;
 mod support;
+mod ui;
 mod web;

@@ -3,6 +3,8 @@
 mod agent;
 mod approvals;
 mod audit;
+mod browser;
+mod channels;
 mod chat;
 pub mod config;
 mod cron;
@@ -10,8 +12,12 @@ mod doctor;
 mod external;
 pub mod gateway;
 mod mcp;
+mod message;
 mod models;
+mod node;
+mod nodes;
 mod onboard;
+mod pairing;
 pub mod plugins;
 mod sandbox;
 mod sessions;
@@ -50,6 +56,18 @@ pub enum Command {
     Cron(cron::Args),
     /// List MCP servers, or offer the tools to an editor or another agent
     Mcp(mcp::Args),
+    /// Drive the browser that agents use
+    Browser(browser::Args),
+    /// List chat channels, and see how they are doing
+    Channels(channels::Args),
+    /// Let in the people who write to an agent for the first time
+    Pairing(pairing::Args),
+    /// Send a message on a chat channel
+    Message(message::Args),
+    /// Make this machine a node of a gateway
+    Node(node::Args),
+    /// Pair, list and call other machines
+    Nodes(nodes::Args),
     /// Set up a model, and get a first reply
     Onboard(onboard::Args),
     /// Check everything, and say how to mend each finding
@@ -79,6 +97,12 @@ impl Command {
             Self::Sessions(args) => sessions::run(args),
             Self::Cron(args) => cron::run(args),
             Self::Mcp(args) => mcp::run(args),
+            Self::Browser(args) => browser::run(args),
+            Self::Channels(args) => channels::run(args),
+            Self::Pairing(args) => pairing::run(args),
+            Self::Message(args) => message::run(args),
+            Self::Node(args) => node::run(args),
+            Self::Nodes(args) => nodes::run(args),
             Self::Onboard(args) => onboard::run(args),
             Self::Doctor(args) => doctor::run(args),
             Self::OfPlugin(words) => external::run(&words),

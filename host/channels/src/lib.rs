@@ -1,0 +1,1 @@
+//! What chat channels share: routing, pairing and the outbox.

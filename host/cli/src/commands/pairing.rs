@@ -1,0 +1,8 @@
+//! `openclaw pairing`.
+
+#[derive(clap::Args)]
+pub struct Args {}
+
+pub fn run(_: Args) -> anyhow::Result<()> {
+    Ok(())
+}

@@ -1,0 +1,1 @@
+//! Other machines that run commands and show a canvas.

@@ -1,0 +1,1 @@
+//! Turns a TypeScript plugin into one script for the JavaScript runtime.

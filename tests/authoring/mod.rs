@@ -1,0 +1,1 @@
+//! The author kit.

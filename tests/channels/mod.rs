@@ -1,0 +1,1 @@
+//! What chat channels share.

@@ -1,0 +1,1 @@
+//! What a script finds in the JavaScript runtime.
