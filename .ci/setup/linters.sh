@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the linters for the shell, Python and JavaScript files.
+# Installs the linters for the shell, Python, JavaScript and TypeScript files.
 set -euo pipefail
 
 if ! command -v shellcheck >/dev/null; then
@@ -13,4 +13,7 @@ if [ ! -x "$CI_TOOLS/bin/ruff" ]; then
 fi
 if [ ! -x "$CI_TOOLS/bin/oxlint" ]; then
   npm install --global --prefix "$CI_TOOLS" --ignore-scripts --no-audit --no-fund --loglevel error oxlint@1.100.0
+fi
+if [ ! -x "$CI_TOOLS/bin/tsc" ]; then
+  npm install --global --prefix "$CI_TOOLS" --ignore-scripts --no-audit --no-fund --loglevel error typescript@7.1.2
 fi
