@@ -110,7 +110,7 @@ fn acknowledged_messages_survive_kill_9_in_the_middle_of_a_tool_and_the_session_
 }
 
 #[test]
-fn two_commands_with_no_gateway_take_turns_in_one_session() {
+fn commands_with_no_gateway_take_turns_in_one_session() {
     let model = Model::start(|request| {
         std::thread::sleep(std::time::Duration::from_millis(200));
         Says::Text(request["messages"].as_array().unwrap().len().to_string())
@@ -119,9 +119,9 @@ fn two_commands_with_no_gateway_take_turns_in_one_session() {
     home.use_model(&model);
     let ask = || home.ok(&["agent", "--message", "hi"]);
     let mut lengths =
-        std::thread::scope(|scope| [scope.spawn(ask), scope.spawn(ask)].map(|asking| asking.join().unwrap()));
+        std::thread::scope(|scope| [(); 4].map(|()| scope.spawn(ask)).map(|asking| asking.join().unwrap()));
     lengths.sort();
-    assert_eq!(lengths, ["2\n", "4\n"]);
+    assert_eq!(lengths, ["2\n", "4\n", "6\n", "8\n"]);
 }
 
 #[test]

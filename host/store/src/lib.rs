@@ -6,6 +6,7 @@
 
 mod audit;
 mod database;
+mod locks;
 mod posts;
 mod sessions;
 mod subagents;
@@ -14,6 +15,7 @@ mod transcript;
 
 pub use crate::audit::{AuditFilter, AuditLog, AuditRow, PluginUsage};
 pub use crate::database::{Database, StoreError, from_json, to_json};
+pub use crate::locks::SessionLock;
 pub use crate::posts::Post;
-pub use crate::sessions::{Session, SessionLock, Store};
+pub use crate::sessions::{Session, Store};
 pub use crate::transcript::{Begun, Entry, Opening};

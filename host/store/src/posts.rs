@@ -54,7 +54,7 @@ impl Store {
             let mut close = db.prepare(sql)?;
             let closed = close.query_map(params![now_ms() as i64, key, id], |row| from_json::<Message>(row, 0))?;
             let closed = closed.collect::<Result<Vec<_>, _>>()?;
-            closed.into_iter().try_for_each(|message| enqueue(db, &key, &message.into()).map(drop))
+            closed.into_iter().try_for_each(|message| enqueue(db, &key, &message.into(), None).map(drop))
         };
         self.database.transact(shelve).await
     }

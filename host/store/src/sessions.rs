@@ -1,16 +1,16 @@
 //! Conversations. A session key names a conversation, and a reset gives that key a new session id.
 
-use std::fs::{self, File, TryLockError};
-use std::os::unix::fs::MetadataExt;
-use std::path::{Path, PathBuf};
+use std::path::Path;
+use std::sync::Arc;
 
-use openclaw_api::{Digest, Message, now_ms};
+use openclaw_api::{Message, now_ms};
 use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
 use crate::StoreError;
 use crate::database::{Database, from_json, to_json};
+use crate::locks::{Locks, SessionLock};
 use crate::subagents::archive_due;
 use crate::tables::MIGRATIONS;
 use crate::transcript::{self, View};
@@ -32,26 +32,15 @@ pub struct Session {
     pub model: Option<String>,
 }
 
-/// Keeps other processes out of one session until it is dropped.
-pub struct SessionLock {
-    path: PathBuf,
-    _file: File,
-}
-
-impl Drop for SessionLock {
-    fn drop(&mut self) {
-        let _ = fs::remove_file(&self.path);
-    }
-}
-
 pub struct Store {
     pub(crate) database: Database,
-    locks: PathBuf,
+    pub(crate) locks: Arc<Locks>,
 }
 
 impl Store {
     pub fn new(folder: &Path) -> Self {
-        Self { database: Database::new(folder.join("sessions.sqlite"), MIGRATIONS), locks: folder.join("locks") }
+        let locks = Arc::new(Locks::new(folder.join("locks")));
+        Self { database: Database::new(folder.join("sessions.sqlite"), MIGRATIONS), locks }
     }
 
     /// Whether anything was ever stored. Asking creates nothing.
@@ -71,7 +60,7 @@ impl Store {
             let session = find(db, &key)?;
             let mut messages =
                 session.as_ref().map_or(Ok(Vec::new()), |session| transcript::read(db, session, limit, View::Typed))?;
-            messages.extend(transcript::waiting(db, &key, i64::MAX)?.into_iter().map(|entry| entry.message));
+            messages.extend(transcript::waiting(db, &key)?);
             Ok((session, messages))
         };
         self.database.run(read).await
@@ -139,22 +128,9 @@ impl Store {
             .await
     }
 
-    /// `None` while another process has the session. The lock ends with the process, however that ends.
+    /// `None` while another process has the session.
     pub fn try_lock(&self, key: &str) -> Result<Option<SessionLock>, StoreError> {
-        let path = self.locks.join(Digest::of(key.as_bytes()).hex());
-        let open = || File::options().create(true).append(true).open(&path);
-        let make_folder = |_| {
-            std::os::unix::fs::DirBuilderExt::mode(fs::DirBuilder::new().recursive(true), 0o700).create(&self.locks)?;
-            open()
-        };
-        let file = open().or_else(make_folder).map_err(|error| StoreError::new(&path, error))?;
-        match file.try_lock() {
-            // Its last holder removed the file as it was being opened.
-            Ok(()) if file.metadata().is_ok_and(|file| file.nlink() == 0) => self.try_lock(key),
-            Ok(()) => Ok(Some(SessionLock { path, _file: file })),
-            Err(TryLockError::WouldBlock) => Ok(None),
-            Err(TryLockError::Error(error)) => Err(StoreError::new(&path, error)),
-        }
+        self.locks.try_lock(key)
     }
 }
 

@@ -47,4 +47,9 @@ pub const MIGRATIONS: &[&str] = &[
     );
     CREATE INDEX subagents_by_parent ON subagents (parent);
 ",
+    "
+    -- The process in which a turn waits for the message. No other takes it while that one runs.
+    ALTER TABLE queued ADD COLUMN process INTEGER;
+    CREATE INDEX queued_by_key ON queued (key);
+",
 ];

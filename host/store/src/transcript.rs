@@ -4,6 +4,7 @@ use openclaw_api::{Message, now_ms};
 use rusqlite::{Connection, Row, params};
 
 use crate::database::{from_json, to_json};
+use crate::locks::Locks;
 use crate::sessions::{create, find};
 use crate::{Session, Store, StoreError, posts};
 
@@ -55,11 +56,11 @@ impl Store {
         opening: Opening,
         mend: fn(&[Message]) -> Vec<Message>,
     ) -> Result<Option<Begun>, StoreError> {
-        let key = key.to_owned();
+        let (key, locks) = (key.to_owned(), self.locks.clone());
         let begin = move |db: &Connection| {
             let new = match opening {
-                Opening::Messages(entries) => [take(db, &key, i64::MAX)?, entries].concat(),
-                Opening::Queued(place) => take(db, &key, place)?,
+                Opening::Messages(entries) => [take(db, &locks, &key, i64::MAX)?, entries].concat(),
+                Opening::Queued(place) => take(db, &locks, &key, place)?,
                 Opening::Posts(terms) => match posts::take(db, &key, &terms)? {
                     Some(posted) => posted,
                     None => return Ok(None),
@@ -94,14 +95,14 @@ impl Store {
 
     /// Keeps a message until its turn comes. Returns its place in the queue.
     pub async fn enqueue(&self, key: &str, entry: Entry) -> Result<i64, StoreError> {
-        let key = key.to_owned();
-        self.database.run(move |db| enqueue(db, &key, &entry)).await
+        let (key, locks) = (key.to_owned(), self.locks.clone());
+        self.database.run(move |db| enqueue(db, &key, &entry, Some(locks.announce()))).await
     }
 
     /// Moves the queue, up to `place`, into a turn that is running. Returns those messages as the model sees them.
     pub async fn dequeue(&self, session: &Session, place: i64) -> Result<Vec<Message>, StoreError> {
-        let (number, key) = (session.number, session.key.clone());
-        self.database.transact(move |db| insert(db, number, take(db, &key, place)?)).await
+        let (number, key, locks) = (session.number, session.key.clone(), self.locks.clone());
+        self.database.transact(move |db| insert(db, number, take(db, &locks, &key, place)?)).await
     }
 
     pub async fn withdraw(&self, place: i64) -> Result<(), StoreError> {
@@ -120,27 +121,28 @@ pub fn read(db: &Connection, session: &Session, limit: Option<u32>, view: View) 
     Ok(messages)
 }
 
-pub fn enqueue(db: &Connection, key: &str, entry: &Entry) -> rusqlite::Result<i64> {
-    let mut insert = db.prepare_cached("INSERT INTO queued (key, json, seen) VALUES (?, ?, ?)")?;
-    insert.insert(params![key, to_json(&entry.message)?, entry.seen.as_ref().map(to_json).transpose()?])
+/// `process` is the one that will answer it, if any is waiting to.
+pub fn enqueue(db: &Connection, key: &str, entry: &Entry, process: Option<u32>) -> rusqlite::Result<i64> {
+    let mut insert = db.prepare_cached("INSERT INTO queued (key, json, seen, process) VALUES (?, ?, ?, ?)")?;
+    insert.insert(params![key, to_json(&entry.message)?, entry.seen.as_ref().map(to_json).transpose()?, process])
 }
 
-pub fn waiting(db: &Connection, key: &str, up_to: i64) -> rusqlite::Result<Vec<Entry>> {
-    let entry = |row: &Row<'_>| {
-        let seen = row.get_ref(1)?.as_str_or_null()?.map(|_| from_json(row, 1)).transpose()?;
-        Ok(Entry { message: from_json(row, 0)?, seen })
+pub fn waiting(db: &Connection, key: &str) -> rusqlite::Result<Vec<Message>> {
+    let mut queued = db.prepare_cached("SELECT json FROM queued WHERE key = ? ORDER BY number")?;
+    queued.query_map([key], |row| from_json(row, 0))?.collect()
+}
+
+/// Empties the queue up to a place, but for the messages that another process is waiting to answer.
+fn take(db: &Connection, locks: &Locks, key: &str, up_to: i64) -> rusqlite::Result<Vec<Entry>> {
+    let sql = "SELECT number, process, json, seen FROM queued WHERE key = ? AND number <= ? ORDER BY number";
+    let read = |row: &Row<'_>| {
+        let seen = row.get_ref(3)?.as_str_or_null()?.map(|_| from_json(row, 3)).transpose()?;
+        Ok((row.get(0)?, row.get(1)?, Entry { message: from_json(row, 2)?, seen }))
     };
-    let mut queued =
-        db.prepare_cached("SELECT json, seen FROM queued WHERE key = ? AND number <= ? ORDER BY number")?;
-    queued.query_map(params![key, up_to], entry)?.collect()
-}
-
-fn take(db: &Connection, key: &str, up_to: i64) -> rusqlite::Result<Vec<Entry>> {
-    let entries = waiting(db, key, up_to)?;
-    if !entries.is_empty() {
-        db.execute("DELETE FROM queued WHERE key = ? AND number <= ?", params![key, up_to])?;
-    }
-    Ok(entries)
+    let queued: Vec<(i64, Option<u32>, Entry)> =
+        db.prepare_cached(sql)?.query_map(params![key, up_to], read)?.collect::<Result<_, _>>()?;
+    let ours = queued.into_iter().filter(|(_, process, _)| !process.is_some_and(|process| locks.is_another(process)));
+    ours.map(|(number, _, entry)| db.execute("DELETE FROM queued WHERE number = ?", [number]).map(|_| entry)).collect()
 }
 
 /// Returns the messages as the model sees them.
