@@ -81,6 +81,7 @@ pub fn is_secret_name(name: &str) -> bool {
         "passphrase",
         "credentials",
         "authorization",
+        "cdpurl",
     ];
     let letters: String = name.chars().filter(char::is_ascii_alphanumeric).map(|c| c.to_ascii_lowercase()).collect();
     name.ends_with("_KEY") || ENDINGS.iter().any(|ending| letters.ends_with(ending))

@@ -54,6 +54,11 @@ pub async fn component(engine: &Engine, cache: &Path, code: &Code, digest: Diges
     if let Ok(component) = spawn_blocking(move || cached.open()).await? {
         return Ok(component);
     }
+    let _claim = entry.claim().await;
+    let cached = entry.clone();
+    if let Ok(component) = spawn_blocking(move || cached.open()).await? {
+        return Ok(component);
+    }
     let _turn = COMPILERS.acquire().await?;
     let wasm = spawn_blocking(move || -> Result<_> {
         let wasm = code.read().with_context(|| format!("cannot read {code:?}"))?;
@@ -95,6 +100,16 @@ impl Entry {
         let folder = cache.join("code");
         let code = folder.join(format!("{}-{:016x}.cwasm", digest.hex(), settings.finish()));
         Self { engine: engine.clone(), folder, code }
+    }
+
+    /// Waits for any other process that is compiling this code. Where nothing can be locked, each compiles for itself.
+    async fn claim(&self) -> Option<fs::File> {
+        fs::DirBuilder::new().recursive(true).mode(0o700).create(&self.folder).ok()?;
+        let file = fs::File::create(self.code.with_extension("lock")).ok()?;
+        while let Err(fs::TryLockError::WouldBlock) = file.try_lock() {
+            tokio::time::sleep(Duration::from_millis(20)).await;
+        }
+        Some(file)
     }
 
     #[expect(unsafe_code)]

@@ -5,6 +5,7 @@
 
 use std::future::poll_fn;
 use std::io;
+use std::pin::Pin;
 use std::sync::atomic::Ordering::{Relaxed, SeqCst};
 use std::sync::atomic::{AtomicBool, AtomicU32, AtomicU64};
 use std::sync::{Arc, OnceLock};
@@ -39,6 +40,12 @@ pub struct Pace {
 }
 
 impl Pace {
+    /// Forgives what a resident guest has computed so far, as it takes up new work.
+    pub fn rest(&self) {
+        self.slices.store(0, Relaxed);
+        self.slices_since_wait.store(0, Relaxed);
+    }
+
     /// About how long the guest has computed since it last waited for something.
     pub fn busy_for(&self) -> Duration {
         TICK * TICKS_PER_SLICE as u32 * self.slices_since_wait.load(Relaxed)
@@ -91,15 +98,26 @@ impl Scheduler {
         guest: impl Future<Output = wasmtime::Result<T>> + Send + 'static,
     ) -> wasmtime::Result<T> {
         let mut guest = Box::pin(guest);
-        let quick = poll_fn(|context| match self.resume(&pace, || guest.as_mut().poll(context)) {
-            Poll::Pending if pace.slices.load(Relaxed) >= SLICES_BEFORE_SLOW_LANE => Poll::Ready(None),
+        loop {
+            if let Some(result) = self.run_in_lane(false, &pace, guest.as_mut()).await {
+                return result;
+            }
+            let (scheduler, pace) = (self.clone(), pace.clone());
+            let slow = async move { (scheduler.run_in_lane(true, &pace, guest.as_mut()).await, guest) };
+            guest = match AbortOnDropHandle::new(slow_lane()?.spawn(slow)).await? {
+                (Some(result), _) => return result,
+                (None, rested) => rested,
+            };
+        }
+    }
+
+    /// Runs `guest` until it ends, or belongs in the other lane.
+    async fn run_in_lane<F: Future>(&self, slow: bool, pace: &Pace, mut guest: Pin<&mut F>) -> Option<F::Output> {
+        let turn = poll_fn(|context| match self.resume(pace, || guest.as_mut().poll(context)) {
+            Poll::Pending if slow != (pace.slices.load(Relaxed) >= SLICES_BEFORE_SLOW_LANE) => Poll::Ready(None),
             poll => poll.map(Some),
         });
-        if let Some(result) = quick.await {
-            return result;
-        }
-        let slow = poll_fn(move |context| self.resume(&pace, || guest.as_mut().poll(context)));
-        AbortOnDropHandle::new(slow_lane()?.spawn(slow)).await?
+        turn.await
     }
 
     fn resume<T>(&self, pace: &Pace, poll: impl FnOnce() -> T) -> T {

@@ -24,6 +24,7 @@ use crate::search::Search;
 use crate::service::Service;
 pub use crate::settings::describe;
 use crate::settings::{FETCH, FetchSettings, SEARCH, SearchSettings};
+pub use crate::untrusted::mark as mark_untrusted;
 
 pub struct Web {
     search: SearchSettings,

@@ -127,8 +127,8 @@ async fn check_agents(report: &mut Report, config: &Arc<Config>, app: &App, wiri
         }
         let see = format!("See: openclaw sandbox explain --agent {agent}");
         match app.exec.explain(config, caller).await {
-            Ok(Explanation { target: Target::Host, .. }) => {
-                report.warn(format!("commands of {agent} run on the host"), see)
+            Ok(Explanation { target, .. }) if target != Target::Sandbox => {
+                report.warn(format!("commands of {agent} run on {target}"), see)
             }
             Ok(Explanation { sandbox: Ok(_), .. }) => {}
             Ok(Explanation { sandbox: Err(problem), .. }) | Err(problem) => {

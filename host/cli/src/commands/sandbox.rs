@@ -97,15 +97,15 @@ fn explain(config: &Arc<Config>, agent: &str, json: bool) -> Result<()> {
     }
     let policy = format!("with security {} and ask {}", security.value, ask.value);
     match (target, may_elevate) {
-        (Target::Host, _) => say!("Commands of {agent} run on the host, {policy}."),
         (Target::Sandbox, true) => {
             say!("Commands of {agent} run in the sandbox, and can ask for the host {policy}.")
         }
         (Target::Sandbox, false) => say!("Commands of {agent} run in the sandbox."),
+        _ => say!("Commands of {agent} run on {target}, {policy}."),
     }
     let sandbox = match sandbox {
         Ok(sandbox) => sandbox,
-        Err(problem) if target == Target::Host => {
+        Err(problem) if target != Target::Sandbox => {
             say!("There is no sandbox: {}", first_sentence(&problem.to_string()));
             return Ok(());
         }
