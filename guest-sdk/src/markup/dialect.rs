@@ -1,0 +1,119 @@
+//! How each service writes a style, and how it is told that text is only text.
+
+use std::fmt::Write;
+
+const ZERO_WIDTH_SPACE: char = '\u{200b}';
+
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Dialect {
+    /// With paragraphs, lists and tables, as Matrix takes it.
+    Html,
+    /// The few inline tags of `parse_mode: "HTML"`.
+    Telegram,
+    Discord,
+    /// What Slack calls `mrkdwn`.
+    Slack,
+    Plain,
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Style {
+    Bold,
+    Italic,
+    Struck,
+    Code,
+    Block,
+    Quote,
+    Heading,
+    Link,
+    /// One that only [`Dialect::Html`] has.
+    Element,
+}
+
+impl Dialect {
+    /// What goes before and after text in this style. `detail` is the code's text, the block's language, the link's
+    /// URL, or the tag of a heading or an element.
+    pub(super) fn marks(self, style: Style, detail: &str) -> Option<(String, String)> {
+        use {Dialect::*, Style::*};
+        let pair = |open: &str, close: &str| Some((open.into(), close.into()));
+        let tag = |tag: &str| pair(&format!("<{tag}>"), &format!("</{}>", tag.split(' ').next()?));
+        match (self, style) {
+            (Plain | Discord | Slack, Quote) => pair("> ", ""),
+            (Html, Element | Heading) => tag(detail),
+            (Plain, _) | (_, Element) => None,
+            (Html | Telegram, Bold | Heading) => tag("b"),
+            (Html | Telegram, Italic) => tag("i"),
+            (Html, Struck) => tag("del"),
+            (Telegram, Struck) => tag("s"),
+            (Html | Telegram, Code) => tag("code"),
+            (Html | Telegram, Quote) => tag("blockquote"),
+            (Html | Telegram, Link) => tag(&format!("a href=\"{}\"", address(detail).replace('&', "&amp;"))),
+            (Telegram, Block) if detail.is_empty() => tag("pre"),
+            (Html, Block) if detail.is_empty() => pair("<pre><code>", "</code></pre>"),
+            (Html | Telegram, Block) => pair(&format!("<pre><code class=\"language-{detail}\">"), "</code></pre>"),
+            (Discord, Heading) if detail == "h1" => pair("# ", ""),
+            (Discord, Heading) => pair(if detail == "h2" { "## " } else { "### " }, ""),
+            (Discord, Bold) => pair("**", "**"),
+            (Discord, Italic) | (Slack, Bold | Heading) => pair("*", "*"),
+            (Discord, Struck) => pair("~~", "~~"),
+            (Discord, Code) if detail.contains('`') => pair("`` ", " ``"),
+            (Slack, Code) if detail.contains('`') => None,
+            (Discord | Slack, Code) => pair("`", "`"),
+            (Discord, Block) => pair(&format!("```{detail}\n"), "\n```"),
+            (Discord, Link) => pair("[", &format!("]({})", address(detail))),
+            (Slack, Italic) => pair("_", "_"),
+            (Slack, Struck) => pair("~", "~"),
+            (Slack, Block) => pair("```\n", "\n```"),
+            (Slack, Link) => pair(&format!("<{}|", address(detail).replace('&', "&amp;")), ">"),
+        }
+    }
+
+    /// Whether a quote is a mark at the start of each line.
+    pub(super) fn quotes_by_line(self) -> bool {
+        !matches!(self, Self::Html | Self::Telegram)
+    }
+
+    /// Breaks up, invisibly, what has no escape: a fence inside code, and a call to everybody.
+    pub(super) fn defuse(self, text: &str, code: bool) -> String {
+        let apart = |text: &str, first: char, rest: &str| {
+            text.replace(&format!("{first}{rest}"), &format!("{first}{ZERO_WIDTH_SPACE}{rest}"))
+        };
+        match (self, code) {
+            (Self::Discord, true) | (Self::Slack, _) => apart(&apart(text, '`', "`"), '`', "`"),
+            (Self::Discord, false) => apart(&apart(text, '@', "everyone"), '@', "here"),
+            _ => text.into(),
+        }
+    }
+
+    /// `verbatim` is for code and bare URLs, where Discord would show a backslash.
+    pub(super) fn escape(self, text: &str, verbatim: bool) -> String {
+        let starts_block = text.chars().all(|c| "#>-".contains(c));
+        let mut escaped = String::with_capacity(text.len());
+        for c in text.chars() {
+            match (self, c) {
+                (Self::Plain, _) => escaped.push(c),
+                (Self::Discord, _) => {
+                    escaped.extend((!verbatim && (starts_block || "\\*_~`|<[]".contains(c))).then_some('\\'));
+                    escaped.push(c);
+                }
+                (_, '&') => escaped += "&amp;",
+                (_, '<') => escaped += "&lt;",
+                (_, '>') => escaped += "&gt;",
+                _ => escaped.push(c),
+            }
+        }
+        escaped
+    }
+}
+
+/// The URL, with nothing in it that could end a link in any dialect.
+fn address(url: &str) -> String {
+    url.chars().fold(String::new(), |mut address, c| {
+        if c.is_ascii_control() || " \"<>|()\\`".contains(c) {
+            let _ = write!(address, "%{:02X}", c as u8);
+        } else {
+            address.push(c);
+        }
+        address
+    })
+}
