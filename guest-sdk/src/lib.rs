@@ -2,7 +2,8 @@
 //!
 //! A plugin is a `cdylib` built for `wasm32-wasip2`. [`manifest!`] embeds its `openclaw.plugin.json`, and one more
 //! macro exports each thing that it offers: [`tools!`], [`hooks!`], [`provider!`], [`routes!`], [`methods!`],
-//! [`commands!`], [`cli!`] or [`services!`]. A [`Tool`] is a plain function, and its schema comes from its argument's type:
+//! [`commands!`], [`cli!`], [`channel!`] or [`services!`]. A [`Tool`] is a plain function, and its schema comes from
+//! its argument's type:
 //!
 //! ```
 //! use openclaw_sdk::{Result, Tool, http};
@@ -26,6 +27,7 @@
 pub mod agent;
 #[doc(hidden)]
 pub mod bindings;
+pub mod channel;
 mod command;
 pub mod connections;
 pub mod context;
@@ -36,6 +38,7 @@ pub mod fs;
 pub mod hook;
 pub mod http;
 pub mod log;
+pub mod markup;
 pub mod media;
 pub mod memory;
 pub mod provider;
@@ -62,6 +65,11 @@ pub use tool::{Output, Tool};
 /// The plugin's own config, `plugins.entries.<id>.config`.
 pub fn config<T: serde::de::DeserializeOwned>() -> Result<T> {
     serde_json::from_str(&host::config::get()).map_err(|error| Error::failed(format!("bad plugin config: {error}")))
+}
+
+/// Tells a client that shows progress how far a long call has come. `done` must grow each time.
+pub fn progress(done: f64, total: Option<f64>) {
+    host::progress::report(done, total);
 }
 
 /// Embeds the crate's `openclaw.plugin.json`, so that the plugin is one `.wasm` file.

@@ -113,7 +113,10 @@ fn images_structured_content_and_errors_come_through() {
         |result: Value| home.json(&["tools", "call", "web__give", &json!({"result": result}).to_string(), "--json"]);
     let image = |kind| json!({"type": "image", "data": "AAAA", "mimeType": kind});
     let given = give(json!({"content": [image("image/png"), image("image/tiff")]}));
-    assert_eq!(given["content"], json!([image("image/png"), text("[image/tiff content left out]")]));
+    assert_eq!(
+        given["content"],
+        json!([image("image/png"), json!({"type": "file", "data": image("")["data"], "mimeType": "image/tiff"})])
+    );
     let given = give(json!({"content": [], "structuredContent": {"n": 1}}));
     assert_eq!(given, json!({"content": [text("{\"n\":1}")], "details": {"n": 1}}));
     let failure = json!({"result": {"content": [text("out of paper")], "isError": true}});

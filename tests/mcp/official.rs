@@ -1,9 +1,10 @@
 //! Against the protocol's own reference server, inspector and conformance suite.
 
-use std::net::TcpStream;
+use std::io::{self, BufRead, BufReader, Write};
+use std::net::{Shutdown, TcpListener, TcpStream};
 use std::path::PathBuf;
 use std::process::Command;
-use std::sync::Arc;
+use std::thread;
 
 use super::*;
 
@@ -20,7 +21,7 @@ fn on_loopback_only(test: impl FnOnce(Home)) {
     }
     let mut bwrap = Command::new("bwrap");
     bwrap.args("--dev-bind / / --unshare-net --unshare-pid --proc /proc --die-with-parent".split(' '));
-    bwrap.arg(std::env::current_exe().unwrap()).args(["--ignored", "--exact", std::thread::current().name().unwrap()]);
+    bwrap.arg(std::env::current_exe().unwrap()).args(["--ignored", "--exact", thread::current().name().unwrap()]);
     let ran = Ran::from(bwrap.env(INSIDE, "1").output().unwrap());
     assert_has(ran.stdout + &ran.stderr, "ok. 1 passed");
 }
@@ -87,33 +88,37 @@ fn the_inspector_can_call_a_plugin_over_both_transports() {
     });
 }
 
-/// The suite cannot send a token, so this stands in front of the gateway and adds it.
-fn with_token(gateway: Arc<Gateway>) -> Server {
-    Server::start(move |seen| {
-        if seen.method != "POST" {
-            return Answer::new(405, "");
-        }
-        let token = format!("Bearer {}", gateway.token);
-        let passed = ["accept", "content-type", "mcp-session-id", "mcp-protocol-version"].into_iter();
-        let mut headers: Vec<_> = passed.filter_map(|name| Some((name, seen.header(name)?))).collect();
-        headers.push(("authorization", token.as_str()));
-        let (head, body) = gateway.send("/mcp", &headers, str::from_utf8(&seen.body).ok()).into_parts();
-        let returned = ["content-type", "mcp-session-id"].into_iter();
-        let headers = returned.filter_map(|name| Some((name, head.headers.get(name)?.to_str().ok()?.into()))).collect();
-        Answer { headers, ..Answer::new(head.status.as_u16(), body) }
-    })
+/// The suite cannot send a token, so this stands in front of the gateway and adds it. Returns its URL.
+fn with_token(gateway: &Gateway) -> String {
+    let (front, address) = (TcpListener::bind("127.0.0.1:0").unwrap(), gateway.address.to_string());
+    let url = format!("http://{}/mcp", front.local_addr().unwrap());
+    let added = format!("Authorization: Bearer {}\r\nConnection: close\r\n", gateway.token);
+    let pass = move |mut client: TcpStream| -> io::Result<()> {
+        let (mut request, mut server) = (BufReader::new(client.try_clone()?), TcpStream::connect(&address)?);
+        let mut first_line = String::new();
+        request.read_line(&mut first_line)?;
+        write!(server, "{first_line}{added}")?;
+        let mut answer = server.try_clone()?;
+        thread::spawn(move || io::copy(&mut request, &mut server));
+        thread::spawn(move || io::copy(&mut answer, &mut client).and_then(|_| client.shutdown(Shutdown::Both)));
+        Ok(())
+    };
+    thread::spawn(move || front.incoming().flatten().for_each(|client| drop(pass(client))));
+    url
 }
 
-/// The other tool scenarios ask for what no tool here can give: audio, resources, progress, logs, sampling and questions.
 #[test]
 #[ignore = "needs the MCP conformance suite and bwrap"]
 fn our_server_passes_the_conformance_suites_tool_scenarios() {
     let plugin = plugins::build("tests/plugins/conformance");
     on_loopback_only(|home| {
-        let front = with_token(home.install(&plugin).gateway().into());
-        let scenarios = "server-initialize ping tools-list tools-call-simple-text tools-call-image tools-call-error";
-        for scenario in scenarios.split(' ') {
-            let said = succeed(&home, "conformance", &["server", "--url", &front.url(), "--scenario", scenario]);
+        let gateway = home.install(&plugin).gateway();
+        let calls = "simple-text image audio embedded-resource mixed-content error with-logging with-progress \
+                     sampling elicitation";
+        let others = ["server-initialize", "ping", "logging-set-level", "tools-list"].map(String::from);
+        let url = with_token(&gateway);
+        for scenario in calls.split(' ').map(|name| format!("tools-call-{name}")).chain(others) {
+            let said = succeed(&home, "conformance", &["server", "--url", &url, "--scenario", &scenario]);
             assert_has(said, "1/1, 0 failed");
         }
     });

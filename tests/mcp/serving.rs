@@ -14,11 +14,15 @@ struct Editor {
 
 impl Editor {
     fn start(home: &Home) -> Self {
+        Self::greeting(home, hello())
+    }
+
+    fn greeting(home: &Home, hello: Value) -> Self {
         let mut process = home.command(&["mcp", "serve"]).stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let (output, (heard, lines)) = (BufReader::new(process.stdout.take().unwrap()), channel());
         std::thread::spawn(move || output.lines().map_while(Result::ok).try_for_each(|line| heard.send(line)));
         let mut editor = Self { process, lines };
-        assert_eq!(editor.ask("initialize", hello())["result"]["serverInfo"]["name"], "openclaw");
+        assert_eq!(editor.ask("initialize", hello)["result"]["serverInfo"]["name"], "openclaw");
         editor.send(json!({"method": "notifications/initialized"}));
         editor
     }
@@ -79,6 +83,26 @@ fn an_editor_gets_what_policy_allows_with_no_model_and_no_gateway() {
     drop(editor.process.stdin.take());
     assert!(editor.process.wait().unwrap().success());
     assert_has(home.ok(&["audit"]), "echo");
+}
+
+#[test]
+fn an_editors_user_is_asked_for_approval_and_only_a_yes_runs_the_tool() {
+    let home = Home::with(json!({"tools": {"ask": ["write"]}}));
+    let write = json!({"name": "write", "arguments": {"path": "note", "content": "hi"}});
+    assert_has(Editor::start(&home).ask("tools/call", write.clone()), "nobody is there");
+
+    let mut able = hello();
+    able["capabilities"]["elicitation"] = json!({});
+    let mut editor = Editor::greeting(&home, able);
+    for (action, answer) in [("decline", true), ("accept", false), ("accept", true)] {
+        assert!(!home.dir.join(".openclaw/workspace/note").exists());
+        editor.send(json!({"id": "call", "method": "tools/call", "params": write}));
+        let question = editor.next(|message| message["method"] == "elicitation/create");
+        assert_has(&question["params"]["message"], "note");
+        editor.send(json!({"id": question["id"], "result": {"action": action, "content": {"answer": answer}}}));
+        editor.next(|message| message["id"] == "call");
+    }
+    assert_eq!(home.read(".openclaw/workspace/note"), "hi");
 }
 
 #[test]

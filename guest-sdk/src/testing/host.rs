@@ -21,6 +21,7 @@ pub(super) struct Fake {
     pub tool: Option<Box<ToolAnswer>>,
     pub model: Option<Box<ModelAnswer>>,
     pub log: Vec<String>,
+    pub delivered: Vec<Value>,
     stored: BTreeMap<String, Vec<u8>>,
 }
 
@@ -48,11 +49,29 @@ pub mod caller {
     }
 }
 
+pub mod progress {
+    pub fn report(_: f64, _: Option<f64>) {}
+}
+
 pub mod log {
     use super::*;
 
     pub fn write(_: wit::log::Level, message: &str) {
         FAKE.with_borrow_mut(|fake| fake.log.push(message.into()));
+    }
+}
+
+pub mod inbox {
+    use super::*;
+
+    pub fn connected(name: &str) {
+        log::write(wit::log::Level::Info, &format!("connected as {name}"));
+    }
+
+    pub fn deliver(message: &str) -> Result<(), HostError> {
+        let message = serde_json::from_str(message).map_err(Error::from)?;
+        FAKE.with_borrow_mut(|fake| fake.delivered.push(message));
+        Ok(())
     }
 }
 

@@ -4,12 +4,16 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use openclaw_api::{Approval, ApprovalKind, ApprovalRequest, Call, NoAnswer, now_ms};
+use openclaw_api::text::printable;
+use openclaw_api::{Approval, ApprovalKind, ApprovalRequest, Attendant, Button, Call, NoAnswer, Prompt, now_ms};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
+use crate::{Letter, Services};
+
+const MAX_BUTTON_BYTES: usize = 64;
 const EXPIRY: Duration = Duration::from_secs(30 * 60);
 const SHORTEST_ID: usize = 4;
 
@@ -93,26 +97,76 @@ impl Approvals {
         Ok(())
     }
 
-    pub(crate) async fn ask(&self, call: &Call, request: ApprovalRequest) -> Result<Approval, NoAnswer> {
-        Ok(self.put(call, request).await?.0)
-    }
-
-    pub(crate) async fn put(&self, call: &Call, request: ApprovalRequest) -> Result<Response, NoAnswer> {
-        if self.approvers.load(Ordering::SeqCst) == 0 {
-            return Err(NoAnswer::NobodyToAsk);
-        }
-        let (pending, (answer, answered)) = (describe(call, request), oneshot::channel());
-        self.pending.lock().push((pending.clone(), answer));
-        let _withdraw = Withdraw(self, &pending.id);
-        self.tell(ApprovalEvent::Requested(&pending));
-        tokio::time::timeout(EXPIRY, answered).await.ok().and_then(Result::ok).ok_or(NoAnswer::Expired(EXPIRY))
-    }
-
     fn tell(&self, event: ApprovalEvent<'_>) {
         if let Some(announce) = self.announce.get() {
             announce(event);
         }
     }
+}
+
+impl Services {
+    /// Asks the operators who are listening, and the owner's chat if the call came from a channel.
+    pub(crate) async fn ask(&self, call: &Call, request: ApprovalRequest) -> Result<Response, NoAnswer> {
+        let (approvals, pending) = (&self.approvals, describe(call, request.clone()));
+        let is_secret = pending.request["question"]["secret"] == true;
+        let chat = if is_secret { None } else { self.approvers_chat(&call.caller).await };
+        let is_attended = approvals.approvers.load(Ordering::SeqCst) > 0;
+        if !is_attended && chat.is_none() {
+            return ask_attendant(call, request).await;
+        }
+        let (answer, answered) = oneshot::channel();
+        approvals.pending.lock().push((pending.clone(), answer));
+        let _withdraw = Withdraw(approvals, &pending.id);
+        approvals.tell(ApprovalEvent::Requested(&pending));
+        if let Some((route, chats)) = chat.zip(self.chats().ok())
+            && let Err(problem) = chats.post(&call.caller, route, pending.letter()).await
+        {
+            tracing::warn!("a request for approval cannot reach its chat: {problem}");
+            if !is_attended {
+                return Err(NoAnswer::NobodyToAsk);
+            }
+        }
+        tokio::time::timeout(EXPIRY, answered).await.ok().and_then(Result::ok).ok_or(NoAnswer::Expired(EXPIRY))
+    }
+}
+
+impl PendingApproval {
+    /// The request as a chat shows it. The model's words are fenced, so that no markup can hide any of them.
+    fn letter(&self) -> Letter {
+        let text = |name: &str| printable(self.request[name].as_str().unwrap_or_default());
+        let (id, question) = (&self.id[..8], self.request.get("question"));
+        let choices = question.map_or(&self.request["allowedDecisions"], |question| &question["options"]);
+        let choices: Vec<&str> = choices.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
+        let (heading, listed, how) = match question {
+            Some(_) => ("Question", choices.join("\n"), "ANSWER".into()),
+            None => ("Approval needed", String::new(), choices.join("|")),
+        };
+        let words = format!("{}\n\n{}\n{listed}", text("title"), text("description"));
+        let fence = "`".repeat(words.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
+        let button = |choice: &&str| Button { label: choice.to_string(), text: format!("/approve {id} {choice}") };
+        Letter {
+            id: format!("approval:{}", self.id),
+            markdown: format!(
+                "**{heading}**\n{fence}\n{}\n{fence}\nAnswer with `/approve {id} {how}`",
+                words.trim_end()
+            ),
+            buttons: choices.iter().map(button).filter(|button| button.text.len() <= MAX_BUTTON_BYTES).collect(),
+            files: Vec::new(),
+        }
+    }
+}
+
+/// With no operator listening, the user of the client that made the call is asked, though never for a secret.
+async fn ask_attendant(call: &Call, request: ApprovalRequest) -> Result<Response, NoAnswer> {
+    let question = request.fields.get("question");
+    let can_ask = |client: &&Attendant| client.has_user && question.is_none_or(|question| question["secret"] != true);
+    let client = call.caller.attendant.as_ref().filter(can_ask).ok_or(NoAnswer::NobodyToAsk)?;
+    let options = question.and_then(|question| question["options"].as_array()).into_iter().flatten();
+    let options: String = options.filter_map(Value::as_str).map(|option| format!("\n- {option}")).collect();
+    let text = format!("{}{options}\n\n{}", request.title, request.description);
+    let answer = tokio::time::timeout(EXPIRY, client.ask(Prompt { text, wants_words: question.is_some() })).await;
+    let answer = answer.map_err(|_| NoAnswer::Expired(EXPIRY))?;
+    Ok((if answer.is_some() { Approval::AllowOnce } else { Approval::Deny }, answer))
 }
 
 /// Takes back a request that is still open when its call ends.

@@ -244,7 +244,7 @@ pub fn cap(content: &mut Vec<Content>, bytes: usize) {
     if content.iter().map(size).sum::<usize>() > bytes
         && let Cow::Owned(shortened) = head_and_tail(&Content::join(content), bytes)
     {
-        content.retain(|part| matches!(part, Content::Image { .. }));
+        content.retain(|part| !matches!(part, Content::Text { .. }));
         content.insert(0, Content::text(shortened));
     }
 }
@@ -255,11 +255,15 @@ impl Host for Dispatcher {
         self.redactor().in_place(&mut request.title);
         self.redactor().in_place(&mut request.description);
         request.fields.values_mut().for_each(|field| self.redactor().json(field));
-        self.services.approvals.ask(call, request).await
+        Ok(self.services.ask(call, request).await?.0)
     }
 
     fn offers(&self, caller: &Caller, name: &str) -> bool {
         self.admit(caller, &self.rules(&caller.workspace), name).is_ok()
+    }
+
+    fn tools_for_scripts(&self, call: &Call) -> Vec<openclaw_api::ToolSpec> {
+        self.scriptable(call)
     }
 
     async fn call_tool(self: Arc<Self>, parent: &Call, name: &str, args: Value) -> Result<ToolOutput, ToolError> {

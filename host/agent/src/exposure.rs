@@ -8,6 +8,7 @@ use openclaw_api::{Caller, ToolSpec};
 use openclaw_policy::tools::{builtin, canonical_name};
 
 use crate::Dispatcher;
+use crate::code_mode::{self, CODE_TOOL};
 use crate::models::Model;
 use crate::toolbox::Entry;
 
@@ -35,7 +36,7 @@ const NAMES_BYTES: usize = 1200;
 pub struct Exposure<'a> {
     pub direct: Vec<&'a Entry>,
     pub hidden: Vec<&'a Entry>,
-    /// `tool_search`, with the names of the hidden tools in its description.
+    /// `tool_search`, or in Code Mode `code_execution`, with the hidden tools in its description.
     search: Option<ToolSpec>,
 }
 
@@ -51,7 +52,21 @@ impl Exposure<'_> {
 
 impl Dispatcher {
     pub(crate) fn exposure(&self, caller: &Caller, model: &Model) -> Exposure<'_> {
-        if model.compat["supportsTools"] == false { Exposure::default() } else { self.split_tools(caller) }
+        if model.compat["supportsTools"] == false {
+            return Exposure::default();
+        }
+        let scripted = self.options().code_mode.is_on(caller, &model.compat).then(|| self.behind_code(caller));
+        scripted.flatten().unwrap_or_else(|| self.split_tools(caller))
+    }
+
+    /// None if the caller may not run code.
+    fn behind_code(&self, caller: &Caller) -> Option<Exposure<'_>> {
+        let tools = self.admitted(caller);
+        let code = tools.iter().find(|entry| name(entry) == CODE_TOOL)?.tool.spec();
+        let mut hidden: Vec<&Entry> = tools.into_iter().filter(code_mode::is_for_scripts).collect();
+        hidden.sort_by_key(|entry| (!EVERYDAY.contains(&name(entry)), !is_builtin(entry)));
+        let description = code_mode::guide(hidden.iter().map(|entry| entry.tool.spec()));
+        Some(Exposure { direct: Vec::new(), hidden, search: Some(ToolSpec { description, ..code.clone() }) })
     }
 
     pub(crate) fn split_tools(&self, caller: &Caller) -> Exposure<'_> {

@@ -27,6 +27,10 @@ struct ModelRights {
 impl Dispatcher {
     pub(crate) async fn answer_inquiry(&self, call: &Call, inquiry: Inquiry) -> Result<Reply, TurnError> {
         let own = || call.caller.model.clone().map_or_else(|| self.model_of(&call.caller.agent), Ok);
+        // A client lends its model only where the operator has set none, and so has no rule about which is asked.
+        if let Some(client) = call.caller.attendant.as_ref().filter(|client| client.has_model && own().is_err()) {
+            return client.inquire(inquiry).await.map_err(TurnError::Blocked);
+        }
         let name = inquiry.model.as_deref().map_or_else(own, |name| self.parse_model(name))?;
         if let Some(plugin) = &inquiry.plugin {
             self.permit_model(plugin, &name, own().is_ok_and(|own| own == name))?;

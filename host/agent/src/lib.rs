@@ -6,10 +6,12 @@
 //! [`Agents`] lasts as long as the process. It holds the current dispatcher, and runs each [`Turn`]: it stores the
 //! message, asks the model, runs the tools that the model calls, and repeats, reporting [`Event`]s as it goes.
 //! A message that is a slash command is answered in its place. The same loop runs subagents, and the messages that
-//! [`Agents::post`] delivers. [`Controls`] is its way to the rest of the host.
+//! [`Agents::post`] delivers. [`Controls`] is its way to the rest of the host, and [`Chats`] to chat channels.
 //! [`Approvals`] carries questions to whichever operator is listening.
 
 mod approvals;
+mod code_mode;
+mod chats;
 mod commands;
 mod completion;
 mod context;
@@ -56,6 +58,7 @@ use tokio::sync::Notify;
 use tokio_util::task::TaskTracker;
 
 pub use crate::approvals::{ApprovalEvent, Approvals, PendingApproval};
+pub use crate::chats::{Address, Chats, Letter, Route};
 pub use crate::commands::Menu;
 pub use crate::controls::Controls;
 pub use crate::deferred::SavedRights;
@@ -64,7 +67,7 @@ pub use crate::error::TurnError;
 pub use crate::models::KnownModel;
 pub use crate::options::Options;
 pub use crate::questions::OperatorQuestion;
-pub use crate::request::{Origin, Sender, Turn};
+pub use crate::request::{Attempt, Origin, Sender, Turn};
 pub use crate::run::{Event, EventKind, Listener, NO_REPLY, Outcome, Run};
 use crate::runs::Runs;
 pub use crate::session_key::SessionKey;
@@ -99,6 +102,7 @@ pub struct Services {
     tasks: TaskTracker,
     current: Mutex<Weak<Dispatcher>>,
     agents: OnceLock<Weak<Agents>>,
+    chats: OnceLock<Weak<dyn Chats>>,
 }
 
 impl Services {
@@ -110,6 +114,7 @@ impl Services {
             tasks: TaskTracker::new(),
             current: Mutex::default(),
             agents: OnceLock::new(),
+            chats: OnceLock::new(),
         })
     }
 }

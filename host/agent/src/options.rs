@@ -8,6 +8,7 @@ use openclaw_config::{Config, ConfigError, Schema};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::code_mode::{self, CodeMode};
 use crate::commands::CommandSettings;
 use crate::preferences::{Preferences, Reasoning, Verbose, thinking_level};
 use crate::queue::{QueueMode, QueueRules};
@@ -15,11 +16,12 @@ use crate::queue::{QueueMode, QueueRules};
 pub fn describe(schema: &mut Schema) {
     schema.add::<CommandSettings>(&["commands"]);
     schema.restrict(&["commands.allowFrom", "commands.text", "commands.useAccessGroups"]);
-    schema.reserve(&["commands.mcp", "commands.restart", "commands.ownerAllowFrom", "commands.bashForegroundMs"]);
+    schema.reserve(&["commands.mcp", "commands.restart", "commands.bashForegroundMs"]);
     schema.add::<QueueSection>(&["messages.queue"]);
     schema.add::<AgentOptions>(&["agents.defaults", "agents.entries.*"]);
     schema.restrict(&["agents.defaults.subagents.allowAgents", "agents.entries.*.subagents.allowAgents"]);
     schema.add::<ToolOptions>(&["tools"]);
+    code_mode::describe(schema);
     schema.restrict(&["tools.sessions.visibility", "tools.agentToAgent"]);
 }
 
@@ -27,6 +29,7 @@ pub struct Options {
     pub(crate) commands: CommandSettings,
     pub(crate) queue: QueueSection,
     pub(crate) tools: ToolOptions,
+    pub(crate) code_mode: CodeMode,
     defaults: AgentOptions,
     agents: HashMap<String, AgentOptions>,
 }
@@ -148,6 +151,7 @@ impl Options {
             commands: config.section("commands")?,
             queue: config.section("messages.queue")?,
             tools: config.section("tools")?,
+            code_mode: CodeMode::load(config)?,
             defaults: config.section("agents.defaults")?,
             agents: config.section("agents.entries")?,
         })

@@ -8,8 +8,10 @@
 //! config and [`Secret`]s, reaches the runtime as a [`PluginSetup`].
 
 mod approval;
+mod attendant;
 mod audit;
 mod capability;
+mod channel;
 mod connection;
 mod deadline;
 mod endpoint;
@@ -23,6 +25,7 @@ mod message;
 mod plugin;
 mod provider;
 mod redact;
+mod script;
 mod secret;
 mod skills;
 mod slots;
@@ -31,8 +34,13 @@ mod tool;
 mod web;
 
 pub use approval::{Approval, ApprovalKind, ApprovalRequest, NoAnswer};
+pub use attendant::{Attendant, Errand, Notice, Prompt};
 pub use audit::{Audit, AuditKind, AuditRecord, Outcome};
 pub use capability::{Capability, CapabilityError};
+pub use channel::{
+    Attachment, Button, Channel, ChannelAccount, ChannelAction, ChannelError, ChannelSpec, ChatKind, Conversation,
+    Envelope, Inbox, Incoming, OutgoingFile, Person, Quote,
+};
 pub use connection::{Connections, DatabasePlace, NamedDatabase, NamedEndpoint, PostgresLogin};
 pub use deadline::{Deadline, TimedOut};
 pub use endpoint::{Endpoint, EndpointError, HostPattern, Scheme};
@@ -50,6 +58,7 @@ pub use provider::{
     ModelRef, ModelRequest, ModelServer, Provider, ProviderError, ProviderErrorKind, ProviderEvent, Thinking,
 };
 pub use redact::Redactor;
+pub use script::{By, Module, ModuleKind, Modules, Script};
 pub use secret::{BoundSecret, Placement, Secret, SecretRequest, SecretSource};
 pub use skills::{SkillSet, Skills};
 pub use slots::{Compaction, CompactionRequest, ContextEngine, Embedder};

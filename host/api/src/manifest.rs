@@ -32,6 +32,7 @@ pub struct Manifest {
     pub page_readers: Vec<WebSpec>,
     /// Providers of speech, transcription, vision and images.
     pub media: Vec<crate::MediaSpec>,
+    pub channels: Vec<crate::ChannelSpec>,
     pub hooks: Vec<HookSpec>,
     pub routes: Vec<RouteSpec>,
     /// Gateway methods, which clients call as `<id>.<name>`.
@@ -180,6 +181,7 @@ impl Manifest {
         check_names("cli", self.cli.iter().map(|command| &command.name))?;
         check_names("commands", self.commands.iter().map(|command| &command.name))?;
         check_names("services", &self.services)?;
+        check_names("channels", self.channels.iter().map(|channel| &channel.id))?;
         check_names("searchEngines", self.search_engines.iter().map(|engine| &engine.id))?;
         check_names("pageReaders", self.page_readers.iter().map(|reader| &reader.id))?;
         check_names("providers", self.providers.iter().map(|provider| &provider.api))?;
@@ -189,7 +191,9 @@ impl Manifest {
         }
         for provider in &self.media {
             check_names("media", provider.names())?;
-            Endpoint::origin(&provider.base_url).map_err(|error| error.to_string())?;
+            if provider.has_server() {
+                Endpoint::origin(&provider.base_url).map_err(|error| error.to_string())?;
+            }
         }
         if let Some(tool) = self.tools.iter().find(|tool| !tool.parameters.is_object()) {
             return Err(format!("the `parameters` of {} must be a JSON Schema object", tool.name));
@@ -228,6 +232,7 @@ impl Manifest {
         requests.extend(asked.models.then_some(Capability::Models));
         requests.extend(asked.connections.then_some(Capability::Connections));
         requests.extend(self.media.iter().flat_map(crate::MediaSpec::requests));
+        requests.extend(self.channels.iter().flat_map(crate::ChannelSpec::requests));
         requests.extend(self.hooks.iter().map(|hook| Capability::Hook(hook.event)));
         requests.extend(self.routes.iter().map(RouteSpec::capability));
         requests.extend(self.search_engines.iter().chain(&self.page_readers).map(|it| Capability::Web(it.id.clone())));

@@ -42,6 +42,8 @@ pub struct MediaSpec {
     pub id: String,
     #[serde(default)]
     pub aliases: Vec<String>,
+    /// A TypeScript plugin has none, and finds its server by itself.
+    #[serde(default = "no_server")]
     pub base_url: Url,
     /// Unset if the service needs none.
     pub key: Option<MediaKey>,
@@ -60,7 +62,15 @@ pub struct MediaKey {
     pub prefix: String,
 }
 
+fn no_server() -> Url {
+    Url::parse("about:blank").expect("it is a URL")
+}
+
 impl MediaSpec {
+    pub fn has_server(&self) -> bool {
+        self.base_url != no_server()
+    }
+
     pub fn is_called(&self, name: &str) -> bool {
         self.names().any(|own| own.eq_ignore_ascii_case(name.trim()))
     }
@@ -75,7 +85,7 @@ impl MediaSpec {
 
     /// Everything that serving the task takes: being sent the media, reaching the server, and each key.
     pub fn requests(&self) -> Vec<Capability> {
-        let Ok(origin) = Endpoint::origin(&self.base_url) else { return Vec::new() };
+        let Ok(origin) = Endpoint::origin(&self.base_url) else { return vec![self.capability()] };
         let keys = self.key.iter().flat_map(|key| {
             key.env.iter().map(|name| {
                 Capability::Secret(Box::new(SecretRequest {

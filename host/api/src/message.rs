@@ -17,18 +17,41 @@ pub enum Content {
         data: String,
         mime_type: String,
     },
+    /// Any other data, in base64. Only a tool's result has these, and [`Self::for_model`] keeps them from a model.
+    File {
+        data: String,
+        mime_type: String,
+    },
 }
+
+/// What model APIs take. Any other type would fail its request, and each later one in the session.
+const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
 
 impl Content {
     pub fn text(text: impl Into<String>) -> Self {
         Self::Text { text: text.into() }
     }
 
+    /// An image if models can read its type, and otherwise a file. `data` is base64.
+    pub fn media(data: String, mime_type: &str) -> Self {
+        match IMAGE_TYPES.into_iter().find(|known| known.eq_ignore_ascii_case(mime_type)) {
+            Some(known) => Self::Image { data, mime_type: known.into() },
+            None => Self::File { data, mime_type: mime_type.into() },
+        }
+    }
+
+    pub fn for_model(self) -> Self {
+        match self {
+            Self::File { mime_type, .. } => Self::text(format!("[{mime_type} content left out]")),
+            other => other,
+        }
+    }
+
     /// The text parts of `content`, a line apart.
     pub fn join(content: &[Self]) -> String {
         let texts = content.iter().filter_map(|part| match part {
             Self::Text { text } => Some(text.as_str()),
-            Self::Image { .. } => None,
+            _ => None,
         });
         texts.collect::<Vec<_>>().join("\n")
     }
@@ -75,6 +98,7 @@ impl Message {
 
     pub fn tool_result(call: &ToolCall, content: Vec<Content>, is_error: bool) -> Self {
         let (tool_call_id, tool_name) = (call.id.clone(), call.name.clone());
+        let content = content.into_iter().map(Content::for_model).collect();
         Self::ToolResult { tool_call_id, tool_name, content, is_error, timestamp: crate::now_ms() }
     }
 }

@@ -112,6 +112,10 @@ pub struct Caller {
     /// The chat channel that the request came from, and the group within it.
     pub channel: Option<String>,
     pub group: Option<String>,
+    /// The account on that channel, who wrote, and where an answer goes.
+    pub account: Option<String>,
+    pub sender: Option<crate::Person>,
+    pub conversation: Option<crate::Conversation>,
     /// 0 for a main agent, 1 for its subagent, and so on.
     pub depth: u8,
     /// Whether the session counts as sandboxed for tool policy.
@@ -122,6 +126,7 @@ pub struct Caller {
     pub skills: Arc<SkillSet>,
     /// What the session's `/exec` and `/elevated` chose.
     pub exec: crate::ExecChoices,
+    pub attendant: Option<crate::Attendant>,
     /// Whoever handed this caller its work. It can call no tool that they could not.
     pub parent: Option<Arc<Caller>>,
 }
@@ -159,6 +164,11 @@ pub trait Host: Send + Sync {
 
     /// Calls another tool through the dispatcher, under the policy of `parent`'s caller.
     async fn call_tool(self: Arc<Self>, parent: &Call, name: &str, args: Value) -> Result<ToolOutput, ToolError>;
+
+    /// The tools that a script which this call runs may call in turn. There are none unless Code Mode is on.
+    fn tools_for_scripts(&self, _call: &Call) -> Vec<ToolSpec> {
+        Vec::new()
+    }
 
     /// The messages of the caller's session.
     async fn transcript(&self, _call: &Call) -> Result<Vec<crate::Message>, String> {

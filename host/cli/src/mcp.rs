@@ -6,7 +6,7 @@ use std::time::Duration;
 use anyhow::{Context, Result, bail};
 use async_trait::async_trait;
 use openclaw_agent::{Dispatcher, SessionKey};
-use openclaw_api::{Caller, ToolError, ToolOutput, ToolSpec};
+use openclaw_api::{Attendant, Caller, ToolError, ToolOutput, ToolSpec};
 use openclaw_gateway::{Client, Gateway, Method, RpcError, Scope};
 use openclaw_mcp::{Bundle, Toolset};
 use openclaw_registry::{BundleServer, Catalog};
@@ -153,7 +153,7 @@ impl Toolset for Offer {
         Ok(offered.filter(|spec| self.admit(&spec.name).is_ok()).cloned().collect())
     }
 
-    async fn call(&self, name: &str, args: Value) -> Result<ToolOutput, ToolError> {
+    async fn call(&self, name: &str, args: Value, client: Attendant) -> Result<ToolOutput, ToolError> {
         self.admit(name)?;
         if self.gateway.agents().dispatcher().tool(name).is_none()
             && let Some(wiring) = self.app.wiring()
@@ -161,7 +161,11 @@ impl Toolset for Offer {
             look_for(&wiring, name).await.map_err(ToolError::NotFound)?;
         }
         let (dispatcher, caller) = self.caller().map_err(ToolError::Failed)?;
-        dispatcher.call(dispatcher.context(caller), name, args).await
+        dispatcher.call(dispatcher.context(Caller { attendant: Some(client), ..caller }), name, args).await
+    }
+
+    fn clean(&self, text: String) -> String {
+        self.gateway.agents().dispatcher().clean(text)
     }
 
     fn reloads(&self) -> watch::Receiver<()> {

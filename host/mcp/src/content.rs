@@ -1,11 +1,10 @@
 //! A tool's result, between the protocol's form and ours.
 
-use openclaw_api::{Content, ToolError, ToolOutput};
+use openclaw_api::{Content, Digest, ToolError, ToolOutput};
 use rmcp::model::{CallToolResult, ContentBlock, ResourceContents};
 use serde_json::Value;
 
-/// What model APIs take. Any other kind would fail this request, and each later one in the session.
-const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
+const UNKNOWN: &str = "[unknown content left out]";
 
 pub fn from_result(result: CallToolResult) -> Result<ToolOutput, ToolError> {
     let mut content: Vec<Content> = result.content.into_iter().map(from_block).collect();
@@ -25,29 +24,18 @@ pub fn from_result(result: CallToolResult) -> Result<ToolOutput, ToolError> {
 fn from_block(block: ContentBlock) -> Content {
     match block {
         ContentBlock::Text(part) => Content::text(part.text),
-        ContentBlock::Image(part) => from_data(part.data, &part.mime_type),
-        ContentBlock::Audio(part) => from_data(part.data, &part.mime_type),
+        ContentBlock::Image(part) => Content::media(part.data, &part.mime_type),
+        ContentBlock::Audio(part) => Content::media(part.data, &part.mime_type),
         ContentBlock::ResourceLink(link) => Content::text(format!("[{}]({})", link.name, link.uri)),
         ContentBlock::Resource(part) => match part.resource {
             ResourceContents::TextResourceContents { text, .. } => Content::text(text),
             ResourceContents::BlobResourceContents { blob, mime_type, .. } => {
-                from_data(blob, mime_type.as_deref().unwrap_or("binary"))
+                Content::media(blob, mime_type.as_deref().unwrap_or("application/octet-stream"))
             }
-            _ => left_out("unknown"),
+            _ => Content::text(UNKNOWN),
         },
-        _ => left_out("unknown"),
+        _ => Content::text(UNKNOWN),
     }
-}
-
-fn from_data(data: String, mime_type: &str) -> Content {
-    match IMAGE_TYPES.into_iter().find(|known| known.eq_ignore_ascii_case(mime_type)) {
-        Some(known) => Content::Image { data, mime_type: known.into() },
-        None => left_out(mime_type),
-    }
-}
-
-fn left_out(kind: &str) -> Content {
-    Content::text(format!("[{kind} content left out]"))
 }
 
 pub fn to_result(ToolOutput { content, details }: ToolOutput) -> CallToolResult {
@@ -58,6 +46,11 @@ pub fn to_result(ToolOutput { content, details }: ToolOutput) -> CallToolResult 
     let blocks = content.into_iter().map(|part| match part {
         Content::Text { text } => ContentBlock::text(text),
         Content::Image { data, mime_type } => ContentBlock::image(data, mime_type),
+        Content::File { data, mime_type } if mime_type.starts_with("audio/") => ContentBlock::audio(data, mime_type),
+        Content::File { data, mime_type } => {
+            let uri = format!("urn:{}", Digest::of(data.as_bytes()));
+            ContentBlock::resource(ResourceContents::blob(data, uri).with_mime_type(mime_type))
+        }
     });
     let mut result = CallToolResult::success(blocks.collect());
     result.structured_content = structured;

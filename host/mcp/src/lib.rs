@@ -8,6 +8,7 @@
 
 mod client;
 mod content;
+mod errands;
 mod serve;
 
 use rmcp::model::Implementation;

@@ -1,13 +1,15 @@
 //! The server: offers a [`Toolset`] to editors and other agents.
+#![expect(deprecated, reason = "clients of the 2025 protocols have logging")]
 
 use std::io;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use openclaw_api::{ToolError, ToolOutput, ToolSpec};
+use openclaw_api::{Attendant, ToolError, ToolOutput, ToolSpec};
+use parking_lot::Mutex;
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ListToolsResult, PaginatedRequestParams,
-    ServerCapabilities, ServerConfig, SubscriptionFilter, Tool,
+    CallToolRequestParams, CallToolResponse, CallToolResult, ContentBlock, ListToolsResult, LoggingLevel,
+    PaginatedRequestParams, ServerCapabilities, ServerConfig, SetLevelRequestParams, SubscriptionFilter, Tool,
 };
 use rmcp::service::{NotificationContext, RequestContext, ServerInitializeError, SubscriptionContext};
 use rmcp::transport::streamable_http_server::session::local::LocalSessionManager;
@@ -17,6 +19,7 @@ use serde_json::Value;
 use tokio::sync::watch;
 use tokio_util::sync::CancellationToken;
 
+use crate::errands::Line;
 use crate::{MAX_MESSAGE_BYTES, content};
 
 /// The tools that a client may call, as they are at each moment.
@@ -24,7 +27,10 @@ use crate::{MAX_MESSAGE_BYTES, content};
 pub trait Toolset: Send + Sync {
     async fn list(&self) -> Result<Vec<ToolSpec>, String>;
 
-    async fn call(&self, name: &str, args: Value) -> Result<ToolOutput, ToolError>;
+    async fn call(&self, name: &str, args: Value, client: Attendant) -> Result<ToolOutput, ToolError>;
+
+    /// Takes the secrets out of a plugin's words.
+    fn clean(&self, text: String) -> String;
 
     /// Is told whenever the list may have changed.
     fn reloads(&self) -> watch::Receiver<()>;
@@ -52,12 +58,13 @@ pub fn routes(tools: Arc<dyn Toolset>, stopping: CancellationToken) -> axum::Rou
 
 struct Session {
     tools: Arc<dyn Toolset>,
+    log_level: Mutex<Option<LoggingLevel>>,
     ended: CancellationToken,
 }
 
 impl Session {
     fn new(tools: Arc<dyn Toolset>) -> Self {
-        Self { tools, ended: CancellationToken::new() }
+        Self { tools, log_level: Mutex::default(), ended: CancellationToken::new() }
     }
 
     /// Calls `announce` each time that the list has changed.
@@ -86,7 +93,8 @@ impl Drop for Session {
 
 impl ServerHandler for Session {
     fn get_info(&self) -> ServerConfig {
-        let capabilities = ServerCapabilities::builder().enable_tools().enable_tool_list_changed().build();
+        let capabilities =
+            ServerCapabilities::builder().enable_logging().enable_tools().enable_tool_list_changed().build();
         ServerConfig::new(capabilities).with_server_info(crate::implementation())
     }
 
@@ -104,7 +112,9 @@ impl ServerHandler for Session {
         request: CallToolRequestParams,
         context: RequestContext<RoleServer>,
     ) -> Result<CallToolResponse, ErrorData> {
-        let call = self.tools.call(&request.name, request.arguments.unwrap_or_default().into());
+        let (log_level, args) = (*self.log_level.lock(), request.arguments.unwrap_or_default().into());
+        let line = Line { context: &context, log_level, clean: &|text| self.tools.clean(text) };
+        let call = line.attend(|client| self.tools.call(&request.name, args, client));
         match context.ct.run_until_cancelled(call).await {
             Some(Ok(output)) => Ok(content::to_result(output).into()),
             Some(Err(ToolError::NotFound(message))) => Err(ErrorData::invalid_params(message, None)),
@@ -112,6 +122,11 @@ impl ServerHandler for Session {
             Some(Err(error)) => Ok(CallToolResult::error(vec![ContentBlock::text(error.to_string())]).into()),
             None => Err(ErrorData::internal_error("the call was cancelled", None)),
         }
+    }
+
+    async fn set_level(&self, request: SetLevelRequestParams, _: RequestContext<RoleServer>) -> Result<(), ErrorData> {
+        *self.log_level.lock() = Some(request.level);
+        Ok(())
     }
 
     /// Up to the protocol of 2025, every client is told of changes.

@@ -86,6 +86,7 @@ impl Page<'_> {
     fn content(&self, content: &[Content]) -> String {
         let part = |part: &Content| match part {
             Content::Text { text } => self.paragraph(text),
+            Content::File { mime_type, .. } => self.paragraph(mime_type),
             Content::Image { data, mime_type } => {
                 format!("<img alt=\"An image\" src=\"data:{};base64,{}\">", self.text(mime_type), self.text(data))
             }

@@ -82,6 +82,11 @@ impl Job {
         Self { input, limit, size, started: Instant::now(), output: Mutex::default(), writer: None.into(), progress }
     }
 
+    /// Keeps this much more of the start of the output.
+    pub fn keep_more(&mut self, bytes: usize) {
+        self.output.get_mut().more_head = bytes;
+    }
+
     pub fn status(&self) -> Status {
         self.progress.borrow().end.map_or(Status::Running, |(status, _)| status)
     }

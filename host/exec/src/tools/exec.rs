@@ -1,5 +1,6 @@
 //! `exec`: runs one shell command, and leaves it in the background if it takes long.
 
+use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -8,16 +9,17 @@ use openclaw_api::{Call, Tool, ToolError, ToolOutput, ToolSpec};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::capture::Capture;
 use super::{milliseconds, parse, result, spec, state, with_note};
 use crate::agent::Agent;
-use crate::environment::{self, Variables};
+use crate::environment::Variables;
 use crate::job::{Input, Job, Kind, Status};
-use crate::runner::{Launch, Runner, Started, Target, authorize};
+use crate::node::Order;
+use crate::review::authorize;
+use crate::runner::{Launch, Runner, Started, Target};
 use crate::sandbox::explain_failure;
 use crate::settings::{Ask, Host};
 
-/// Linux passes no longer argument than 128 KiB to a program.
-const MAX_COMMAND: usize = 120 * 1024;
 const LONGEST_YIELD: Duration = Duration::from_secs(120);
 const LONGEST_TIMEOUT: Duration = Duration::from_hours(24 * 365);
 
@@ -38,19 +40,18 @@ struct Args {
     #[serde(default)]
     elevated: bool,
     host: Option<Host>,
+    node: Option<String>,
     ask: Option<Ask>,
+    capture: Option<Capture>,
 }
 
 impl Args {
-    fn check(&self) -> Result<(), String> {
-        if self.command.trim().is_empty() || self.command.contains('\0') {
-            return Err("`command` must be a shell command".into());
-        }
-        if self.command.len() > MAX_COMMAND {
-            return Err(format!("`command` is over {MAX_COMMAND} bytes; write it to a file and run that"));
-        }
-        let invalid = self.env.iter().find(|(name, value)| !environment::is_valid_name(name) || value.contains('\0'));
-        invalid.map_or(Ok(()), |(name, _)| Err(format!("`env` has an invalid variable, `{name}`")))
+    fn node(&self) -> Option<&str> {
+        self.node.as_deref().filter(|name| !name.trim().is_empty())
+    }
+
+    fn host(&self) -> Option<Host> {
+        self.node().map(|_| Host::Node).or(self.elevated.then_some(Host::Gateway)).or(self.host)
     }
 
     fn wants_background(&self) -> bool {
@@ -96,8 +97,30 @@ impl ExecTool {
             "background": {"type": "boolean"},
             "pty": {"type": "boolean", "description": "For programs that need a terminal"},
             "elevated": {"type": "boolean", "description": "Ask to run outside the sandbox"},
+            "node": {"type": "string", "description": "Run on this paired node"},
         });
         Self { runner, spec: spec("exec", description, "command", properties) }
+    }
+
+    async fn start(&self, agent: &Agent, call: &Call, args: &Args) -> Result<Started<'_>, ToolError> {
+        let (command, ask) = (&args.command, args.ask.unwrap_or(Ask::Off));
+        let workdir = args.workdir.as_ref().map(PathBuf::from);
+        let mut launch = Launch { script: Some(command.clone()), workdir, env: args.env.clone() };
+        launch.check()?;
+        let target = agent.target(&call.caller, args.host())?;
+        if target == Target::Node {
+            let mut order = Order::new(self.runner.exec.nodes()?, agent, call, launch, (args.node(), ask, args.pty))?;
+            order.authorize(call).await?;
+            let job = Job::new(Input::Nothing, args.limit(agent));
+            let started = self.runner.enlist(call, Kind::Process, target, command, job)?;
+            order.start(started.listed.job.clone());
+            return Ok(started);
+        }
+        launch.workdir = args.workdir.as_ref().map(|folder| agent.config.paths().expand_home(folder));
+        if target == Target::Host {
+            launch.script = Some(authorize(agent, call, command, &launch, ask).await?);
+        }
+        self.runner.start(call, Kind::Process, target, command, &launch, Job::new(args.input(), args.limit(agent))).await
     }
 }
 
@@ -117,15 +140,7 @@ impl Tool for ExecTool {
 
     async fn call(&self, call: &Call, args: Value) -> Result<ToolOutput, ToolError> {
         let (args, agent) = (parse::<Args>(args)?, self.runner.agents.get(&call.caller)?);
-        args.check().map_err(ToolError::InvalidArguments)?;
-        let target = agent.target(&call.caller, if args.elevated { Some(Host::Gateway) } else { args.host })?;
-        let workdir = args.workdir.as_ref().map(|folder| agent.config.paths().expand_home(folder));
-        let mut launch = Launch { script: Some(args.command.clone()), workdir, env: args.env.clone() };
-        if target == Target::Host {
-            launch.script = Some(authorize(agent, call, &args.command, &launch, args.ask.unwrap_or(Ask::Off)).await?);
-        }
-        let job = Job::new(args.input(), args.limit(agent));
-        let started = self.runner.start(call, Kind::Process, target, &args.command, &launch, job).await?;
+        let started = self.start(agent, call, &args).await?;
         let job = &started.listed.job;
         let is_running = tokio::time::timeout(args.patience(agent), job.ended()).await.is_err();
         if is_running && !args.wants_background() && !can_follow(call) {

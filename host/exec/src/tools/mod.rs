@@ -1,5 +1,6 @@
 //! The `exec`, `process` and `terminal` tools, and the wording of a job's state that they share.
 
+mod capture;
 mod exec;
 mod keys;
 mod process;
@@ -14,7 +15,7 @@ use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
 use crate::job::{Listed, Status};
-use crate::runner::Runner;
+use crate::runner::{Runner, Target};
 
 pub fn all(runner: Runner) -> Vec<Arc<dyn Tool>> {
     let runner = Arc::new(runner);
@@ -30,7 +31,7 @@ fn spec(name: &str, description: &str, required: &str, properties: Value) -> Too
     ToolSpec { name: name.into(), description: description.into(), parameters, optional: false }
 }
 
-fn parse<T: DeserializeOwned>(args: Value) -> Result<T, ToolError> {
+pub fn parse<T: DeserializeOwned>(args: Value) -> Result<T, ToolError> {
     serde_json::from_value(args).map_err(|error| ToolError::InvalidArguments(error.to_string()))
 }
 
@@ -96,6 +97,9 @@ async fn send(listed: &Listed, bytes: &[u8], then_close: bool) -> Result<(), Too
     let refused = |why: String| ToolError::Failed(format!("cannot write to session {}: {why}", listed.id));
     if listed.job.status() != Status::Running {
         return Err(refused(format!("it has ended ({})", state(listed))));
+    }
+    if listed.target == Target::Node {
+        return Err(refused("a command on a node takes no input".into()));
     }
     listed.job.write(bytes, then_close).await.map_err(|error| refused(error.to_string()))
 }

@@ -20,7 +20,7 @@ const BUILTINS: &[(&str, &str, &str)] = &[
     ("fs", "apply_patch", "Change several files at once"),
     ("runtime", "exec", "Run a shell command"),
     ("runtime", "process", "Manage background commands"),
-    ("runtime", "code_execution", "Run code in a remote sandbox"),
+    ("runtime", "code_execution", "Run JavaScript in a sandbox"),
     ("runtime", "secrets", "Obtain a credential without seeing it"),
     ("web", "web_search", "Search the web"),
     ("web", "web_fetch", "Fetch a page as readable text"),

@@ -13,8 +13,6 @@ use crate::bindings::host::types as wit;
 use crate::instance::Terms;
 use crate::plugin::{Guest, Plugin};
 
-const IMAGE_TYPES: [&str; 4] = ["image/png", "image/jpeg", "image/gif", "image/webp"];
-
 struct PluginTool {
     plugin: Plugin,
     index: usize,
@@ -56,20 +54,14 @@ impl Tool for PluginTool {
         });
         let wit::ToolOutput { content, details } = output.await?;
         let details = details.map(|json| self.plugin.parse_answer(&json)).transpose()?;
-        Ok(ToolOutput { content: content.into_iter().map(from_guest).collect::<Result<_, _>>()?, details })
+        Ok(ToolOutput { content: content.into_iter().map(from_guest).collect(), details })
     }
 }
 
-/// Any other type would stay in the session's history, and make the model's server refuse every later turn.
-fn from_guest(content: wit::Content) -> Result<Content, ToolError> {
+fn from_guest(content: wit::Content) -> Content {
     match content {
-        wit::Content::Text(text) => Ok(Content::Text { text }),
-        wit::Content::Media(wit::Media { mime_type, data }) if IMAGE_TYPES.contains(&mime_type.as_str()) => {
-            Ok(Content::Image { data: STANDARD.encode(data), mime_type })
-        }
-        wit::Content::Media(_) => {
-            Err(ToolError::Failed(format!("a tool's media must be {}", IMAGE_TYPES.join(" or "))))
-        }
+        wit::Content::Text(text) => Content::Text { text },
+        wit::Content::Media(wit::Media { mime_type, data }) => Content::media(STANDARD.encode(data), &mime_type),
     }
 }
 
@@ -77,7 +69,7 @@ impl From<ToolOutput> for wit::ToolOutput {
     fn from(output: ToolOutput) -> Self {
         let content = output.content.into_iter().filter_map(|content| match content {
             Content::Text { text } => Some(wit::Content::Text(text)),
-            Content::Image { data, mime_type } => {
+            Content::Image { data, mime_type } | Content::File { data, mime_type } => {
                 Some(wit::Content::Media(wit::Media { mime_type, data: STANDARD.decode(data).ok()? }))
             }
         });

@@ -1,14 +1,16 @@
-//! A guest's log lines and standard streams, at a bounded rate.
+//! A guest's log lines, progress and standard streams, at a bounded rate.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use bytes::Bytes;
+use openclaw_api::Notice;
 use openclaw_api::text::one_line;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
 
 use crate::bindings::host::log::{self, Level};
+use crate::bindings::host::progress;
 use crate::instance::{State, Trace};
 use crate::plugin::Plugin;
 
@@ -54,6 +56,23 @@ fn write(plugin: &Plugin, level: Level, message: &str) {
 impl log::Host for State {
     async fn write(&mut self, level: Level, message: String) -> wasmtime::Result<()> {
         write(&self.plugin, level, &message);
+        if let Some(attendant) = &self.call.caller.attendant {
+            let level = match level {
+                Level::Debug => "debug",
+                Level::Info => "info",
+                Level::Warn => "warning",
+                Level::Error => "error",
+            };
+            let line = message[..message.floor_char_boundary(MAX_LINE_BYTES)].into();
+            attendant.tell(Notice::Log { plugin: self.plugin.id().into(), level, line });
+        }
+        Ok(())
+    }
+}
+
+impl progress::Host for State {
+    async fn report(&mut self, done: f64, total: Option<f64>) -> wasmtime::Result<()> {
+        self.call.caller.attendant.iter().for_each(|attendant| attendant.tell(Notice::Progress { done, total }));
         Ok(())
     }
 }

@@ -41,7 +41,9 @@ pub fn run(args: Args) -> Result<()> {
     for part in serde_json::from_value::<ToolOutput>(answer["output"].take())?.content {
         match part {
             Content::Text { text } => output::data(&text),
-            Content::Image { mime_type, .. } => note!("[{mime_type}; add --json to get its data]"),
+            Content::Image { mime_type, .. } | Content::File { mime_type, .. } => {
+                note!("[{mime_type}; add --json to get its data]")
+            }
         }
     }
     Ok(())
