@@ -42,6 +42,9 @@ worlds! {
     image_generation: "image-generation-plugin" {
         "openclaw:plugin/media-task@1.0.0": crate::bindings::openclaw::plugin::media_task,
     }
+    channel: "channel-plugin" {
+        "openclaw:plugin/inbox@1.0.0": crate::bindings::openclaw::plugin::inbox,
+    }
     provider: "provider-plugin" {
         "openclaw:plugin/model-stream@1.0.0": crate::bindings::openclaw::plugin::model_stream,
     }

@@ -40,6 +40,11 @@ pub fn on_model(answer: impl FnMut(&str) -> String + 'static) {
     FAKE.with_borrow_mut(|fake| fake.model = Some(Box::new(answer)));
 }
 
+/// What a channel has delivered so far, each in the JSON form of an [`Incoming`](crate::channel::Incoming).
+pub fn delivered() -> Vec<Value> {
+    FAKE.with_borrow(|fake| fake.delivered.clone())
+}
+
 /// The lines logged so far.
 pub fn logged() -> Vec<String> {
     FAKE.with_borrow(|fake| fake.log.clone())

@@ -23,6 +23,8 @@ pub enum Capability {
     Secret(Box<SecretRequest>),
     /// The plugin gets the secret itself, in its config.
     HoldSecret(SecretSource),
+    /// A JavaScript plugin finds this variable in `process.env`.
+    Env(String),
     /// A folder: absolute, or beginning with `~` or `$WORKSPACE`.
     Read(String),
     Write(String),
@@ -36,6 +38,8 @@ pub enum Capability {
     Web(String),
     /// Serving one media task under one name, as in `speech/acme`.
     Media(String),
+    /// Carrying the messages of this chat channel, under its settings.
+    Channel(String),
     /// The endpoints and databases that the operator names in the plugin's config.
     Connections,
     Route(String),
@@ -59,7 +63,7 @@ pub enum CapabilityError {
     #[error(transparent)]
     Endpoint(#[from] EndpointError),
     #[error(
-        "`{0}` is not a capability; write net:URL, private:URL, read:DIR, write:DIR, tool:NAME, hold:KEY or models"
+        "`{0}` is not a capability; write net:URL, private:URL, read:DIR, write:DIR, tool:NAME, hold:KEY, env:NAME or models"
     )]
     Unknown(String),
 }
@@ -82,6 +86,7 @@ impl Capability {
             }
             Self::PrivateHost(host) => format!("reach {host}, even on this machine or your private network"),
             Self::Web(id) => format!("see and answer what the agent looks up on the web, as {id}"),
+            Self::Env(name) => format!("READ the variable {name}, and use it anywhere it can reach"),
             Self::Read(folder) => format!("read the files in {folder}"),
             Self::Write(folder) => format!("read, change and delete the files in {folder}"),
             Self::Tool(name) if name == "*" => "call ANY tool that the agent can".into(),
@@ -90,6 +95,7 @@ impl Capability {
             Self::Hook(event) => event.power().into(),
             Self::Provider(api) => format!("carry your conversations to your {api} models, using their keys there"),
             Self::Media(name) => format!("be sent your words, images or recordings, as the provider {name}"),
+            Self::Channel(id) => format!("talk to your agents for ANY sender on {id}, and carry their answers"),
             Self::Connections => "use the endpoints and databases that you name in its config".into(),
             Self::Route(path) => format!("answer HTTP requests to {path} that have the gateway's token"),
             Self::PublicRoute(path) => format!("answer HTTP requests to {path} from ANYONE who can reach the gateway"),
@@ -122,6 +128,7 @@ impl fmt::Display for Capability {
             Self::HoldSecret(source) => write!(f, "hold:{}", source.name()),
             Self::PrivateHost(host) => write!(f, "host:{host}"),
             Self::Web(id) => write!(f, "web:{id}"),
+            Self::Env(name) => write!(f, "env:{name}"),
             Self::Read(folder) => write!(f, "read:{folder}"),
             Self::Write(folder) => write!(f, "write:{folder}"),
             Self::Tool(name) => write!(f, "tool:{name}"),
@@ -129,6 +136,7 @@ impl fmt::Display for Capability {
             Self::Hook(event) => write!(f, "hook:{event}"),
             Self::Provider(api) => write!(f, "provider:{api}"),
             Self::Media(name) => write!(f, "media:{name}"),
+            Self::Channel(id) => write!(f, "channel:{id}"),
             Self::Connections => f.write_str("connections"),
             Self::Route(path) => write!(f, "route:{path}"),
             Self::PublicRoute(path) => write!(f, "public-route:{path}"),
@@ -153,6 +161,7 @@ impl FromStr for Capability {
             ("net", "*") => Self::AnyPublicOrigin,
             ("net", endpoint) => Self::Net(endpoint.parse()?),
             ("private", endpoint) => Self::PrivateNet(endpoint.parse()?),
+            ("env", name) => Self::Env(name.into()),
             ("read", folder) => Self::Read(folder.into()),
             ("write", folder) => Self::Write(folder.into()),
             ("tool", name) => Self::Tool(name.into()),

@@ -99,16 +99,34 @@ pub struct PluginSetup {
     pub missing_secrets: Vec<(crate::Endpoint, String)>,
     pub mounts: Vec<Mount>,
     pub connections: crate::Connections,
+    /// The accounts that the config has on its chat channels.
+    pub accounts: Vec<crate::ChannelAccount>,
     /// The plugin's own database file.
     pub storage: PathBuf,
     pub limits: Limits,
+    /// For a JavaScript plugin, whose `code` and `digest` are then those of the engine that runs it.
+    pub script: Option<crate::Script>,
 }
 
 impl PluginSetup {
     /// Code with no grants, no config and no lasting storage.
     pub fn bare(manifest: Arc<Manifest>, code: Code, digest: Digest) -> Self {
-        let (grants, secrets, missing_secrets, mounts, connections, limits) = Default::default();
+        let (grants, secrets, missing_secrets, mounts, connections, accounts, limits, script) = Default::default();
         let (config, storage) = (Value::Object(Default::default()), ":memory:".into());
-        Self { manifest, code, digest, grants, config, secrets, missing_secrets, mounts, connections, storage, limits }
+        Self {
+            manifest,
+            code,
+            digest,
+            grants,
+            config,
+            secrets,
+            missing_secrets,
+            mounts,
+            connections,
+            accounts,
+            storage,
+            limits,
+            script,
+        }
     }
 }

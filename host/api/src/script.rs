@@ -11,7 +11,7 @@ use crate::{Digest, Secret};
 #[derive(Clone)]
 pub struct Script {
     pub modules: Arc<dyn Modules>,
-    /// The ids of the ES modules whose default exports register the plugin.
+    /// The ids of the modules, of any kind, whose default exports register the plugin.
     pub entries: Vec<String>,
     /// Of the plugin's files.
     pub digest: Digest,
@@ -23,31 +23,33 @@ pub struct Script {
     pub env: Vec<(String, Secret)>,
 }
 
-/// All the code that a script can load: its own, the platform's, and the facades between them.
+/// All the code that a script can load: its own, and the host's library.
 ///
-/// The id of a plugin's file is its absolute path, and that of a module of the host's is like `lib:api/plugin`.
+/// The id of a plugin's file is its absolute path, and that of a library module is like `api/plugin`.
 /// Each error is a sentence to throw.
 pub trait Modules: Send + Sync {
-    /// The id of what `specifier` means in the module `referrer`. An import always gives an ES module.
-    fn resolve(&self, referrer: &str, specifier: &str, by: By) -> Result<String, String>;
+    /// What `specifier` means in the module `referrer`.
+    fn resolve(&self, referrer: &str, specifier: &str, by: By) -> Result<Module, String>;
 
-    fn load(&self, id: &str) -> Result<Module, String>;
+    /// With no types left in it.
+    fn source(&self, id: &str) -> Result<Arc<str>, String>;
 
-    /// The file and line, as the author wrote them, of a line of a module's source. Both count from 1.
+    /// The file and line, as the author wrote them, of a line of a plugin's module. Both count from 1.
     fn locate(&self, id: &str, line: u32) -> Option<(String, u32)>;
 }
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Debug, Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize, Deserialize)]
 pub enum By {
     Import,
     Require,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
 pub struct Module {
+    pub id: String,
     pub kind: ModuleKind,
-    /// With no types left in it.
-    pub source: Arc<str>,
+    /// What the referrer takes from it by name.
+    pub names: Vec<String>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
@@ -56,6 +58,10 @@ pub enum ModuleKind {
     Esm,
     Cjs,
     Json,
+    /// A library module that stands in for a package.
+    Builtin,
+    /// It can be imported, and fails by name when it is used.
+    Missing,
 }
 
 /// The digest stands for the modules.

@@ -125,6 +125,8 @@ fn check_exports(manifest: &Manifest, exports: &[&str]) -> Result<(), ComponentE
         ("media", "openclaw:plugin/speech", media(&[MediaTask::Speech])),
         ("media", "openclaw:plugin/media-understanding", media(&[MediaTask::Transcription, MediaTask::Vision])),
         ("media", "openclaw:plugin/image-generation", media(&[MediaTask::ImageGeneration])),
+        ("channels", "openclaw:plugin/channel-listener", manifest.channels.len()),
+        ("channels", "openclaw:plugin/channel-sender", manifest.channels.len()),
         ("hooks", "openclaw:plugin/hooks", manifest.hooks.len()),
         ("methods", "openclaw:plugin/methods", manifest.methods.len()),
         ("cli", "openclaw:plugin/cli", manifest.cli.len()),

@@ -5,6 +5,7 @@
 //! [`Entry`] that says whether it loads, why, and with which grants; those that load have a [`Setup`]. A [`Package`]
 //! is one that is about to be installed, and the [`Lock`] records what was installed and consented to.
 
+mod accounts;
 mod bundle;
 mod catalog;
 pub mod component;

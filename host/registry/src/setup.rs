@@ -12,7 +12,7 @@ use openclaw_policy::schema::Checker;
 use serde_json::{Value, json};
 
 use crate::connections::{self, SECTIONS};
-use crate::{Bundle, BundleServer};
+use crate::{Bundle, BundleServer, accounts};
 
 pub fn build(
     config: &Config,
@@ -33,6 +33,7 @@ pub fn build(
         grants.trust == Trust::Stranger || (candidate.origin == Origin::Workspace && grants.trust != Trust::Consented);
     let name =
         if apart { format!("{id}.{}", &Digest::of(candidate.location.as_bytes()).hex()[..16]) } else { id.clone() };
+    let folder = config.paths().host().join("storage").join(&name);
     Ok(PluginSetup {
         manifest: candidate.manifest.clone(),
         code,
@@ -43,8 +44,10 @@ pub fn build(
         missing_secrets,
         mounts,
         connections,
+        accounts: accounts::all(config, &candidate.manifest, &grants.granted, &folder),
         storage: config.paths().host().join(format!("storage/{name}.sqlite")),
         limits: policy.limits(&candidate.manifest),
+        script: None,
     })
 }
 

@@ -13,6 +13,7 @@ wasmtime::component::bindgen!({
             include openclaw:plugin/self-describing-plugin@1.0.0;
             include openclaw:plugin/provider-plugin@1.0.0;
             include openclaw:plugin/hook-plugin@1.0.0;
+            include openclaw:plugin/channel-plugin@1.0.0;
             include openclaw:plugin/method-plugin@1.0.0;
             include openclaw:plugin/cli-plugin@1.0.0;
             include openclaw:plugin/command-plugin@1.0.0;

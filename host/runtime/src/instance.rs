@@ -3,7 +3,7 @@
 use std::sync::Arc;
 use std::time::Duration;
 
-use openclaw_api::{Call, Capability};
+use openclaw_api::{Call, Capability, Inbox};
 use openclaw_net::Scope;
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
@@ -33,6 +33,8 @@ pub struct Terms {
     pub idle_deadline: bool,
     /// How long the guest may compute between two waits.
     pub cpu_budget: Option<Duration>,
+    /// How long an HTTP response may take to begin, unless the guest sets its own limit.
+    pub http_patience: Option<Duration>,
 }
 
 /// What the host learns during a call, which outlives the instance so that a failure can be explained.
@@ -58,6 +60,8 @@ pub struct State {
     pub table: ResourceTable,
     pub network: Network,
     pub database: Option<Database>,
+    /// Only a channel's listener has one.
+    pub inbox: Option<Arc<dyn Inbox>>,
     /// The runtime that the call came from. Work for the host goes there, even from the slow lane.
     pub home: Handle,
     wasi: WasiCtx,
@@ -77,8 +81,9 @@ impl State {
             call: call.clone(),
             trace: trace.clone(),
             table,
-            network: Network::new(plugin.clone(), trace.clone(), terms.scope, idle),
+            network: Network::new(plugin.clone(), trace.clone(), terms.scope, idle).with_patience(terms.http_patience),
             database: None,
+            inbox: None,
             home: Handle::current(),
             wasi: imports::wasi_context(plugin, trace),
             http,

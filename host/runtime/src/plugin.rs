@@ -6,7 +6,7 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use openclaw_api::{AuditKind, AuditRecord, Call, Capability, Outcome, PluginSetup, TimedOut};
+use openclaw_api::{AuditKind, AuditRecord, Call, Capability, ChannelAccount, Outcome, PluginSetup, TimedOut};
 use openclaw_net::{Egress, Observer, Scope};
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore, watch};
@@ -64,6 +64,25 @@ impl Plugin {
         let calls = Arc::new(Semaphore::new(setup.limits.concurrent_calls()));
         let (scope, database) = Default::default();
         Self(Arc::new(Inner { shared, setup, egress, scope, calls, database, code, granted_now }))
+    }
+
+    /// The same code and grants, with the config, secrets, servers and storage of one account on a chat channel.
+    pub(crate) fn for_account(&self, account: &ChannelAccount) -> Self {
+        let Inner { shared, setup, egress, code, granted_now, .. } = &*self.0;
+        let ChannelAccount { config, secrets, servers, storage, .. } = account.clone();
+        let reach = setup.grants.iter().cloned().chain(servers.into_iter().map(Capability::PrivateNet));
+        let secrets = [secrets, setup.secrets.clone()].concat();
+        let scope = Arc::new(Scope::new(reach.collect(), secrets.clone(), Some(self.observer())));
+        Self(Arc::new(Inner {
+            shared: shared.clone(),
+            setup: PluginSetup { config, secrets, storage, accounts: Vec::new(), ..setup.clone() },
+            egress: egress.clone(),
+            scope: scope.into(),
+            calls: Arc::new(Semaphore::new(setup.limits.concurrent_calls())),
+            database: IdleDatabase::default(),
+            code: code.clone(),
+            granted_now: granted_now.clone(),
+        }))
     }
 
     pub fn id(&self) -> &str {

@@ -43,6 +43,15 @@ impl PluginPolicy {
         if origin == Origin::Workspace && switch.is_none() && !named {
             return (false, format!("workspace plugins are off until you run: openclaw plugins enable {id}"));
         }
+        if let Some(channel) = manifest.channels.first().filter(|_| bundled) {
+            let key = format!("channels.{}", channel.id);
+            match config.get(key.as_str()) {
+                Some(section) if section["enabled"] == false => return (false, format!("{key}.enabled is false")),
+                Some(_) => return (true, format!("bundled, and the config has {key}")),
+                None if switch.is_none() => return (false, format!("it is off until the config has {key}")),
+                None => {}
+            }
+        }
         if bundled && switch.is_none() && manifest.enabled_by_default == Some(false) {
             return (false, format!("it is off until you run: openclaw plugins enable {id}"));
         }

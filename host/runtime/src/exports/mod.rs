@@ -1,5 +1,6 @@
 //! The ways into a guest, each adapted to the trait that the rest of the host knows it by.
 
+mod channel;
 mod command;
 mod extension;
 mod hook;
@@ -38,6 +39,8 @@ pub struct Exports {
     speech: Export<guest::speech::GuestIndices>,
     media_understanding: Export<guest::media_understanding::GuestIndices>,
     image_generation: Export<guest::image_generation::GuestIndices>,
+    channel_listener: Export<guest::channel_listener::GuestIndices>,
+    channel_sender: Export<guest::channel_sender::GuestIndices>,
     hooks: Export<guest::hooks::GuestIndices>,
     routes: Export<ProxyIndices>,
     methods: Export<guest::methods::GuestIndices>,
@@ -82,6 +85,8 @@ impl Exports {
             speech: Export::probed(guest::speech::GuestIndices::new(&linked)),
             media_understanding: Export::probed(guest::media_understanding::GuestIndices::new(&linked)),
             image_generation: Export::probed(guest::image_generation::GuestIndices::new(&linked)),
+            channel_listener: Export::listed(&manifest.channels, guest::channel_listener::GuestIndices::new(&linked))?,
+            channel_sender: Export::listed(&manifest.channels, guest::channel_sender::GuestIndices::new(&linked))?,
             hooks: Export::listed(&manifest.hooks, guest::hooks::GuestIndices::new(&linked))?,
             routes: Export::listed(&manifest.routes, ProxyIndices::new(&linked))?,
             methods: Export::listed(&manifest.methods, guest::methods::GuestIndices::new(&linked))?,

@@ -16,7 +16,7 @@ use wasmtime::ensure;
 use super::Answer;
 use crate::bindings::host::model_stream::{self, Event};
 use crate::bindings::host::types::{Error, ToolOutput};
-use crate::bindings::host::{caller, config, dispatch, inbox, models, transcript};
+use crate::bindings::host::{caller, config, dispatch, models, transcript};
 use crate::instance::State;
 
 /// Far more than any model writes. Each event counts for its text and a little more.
@@ -130,12 +130,6 @@ impl transcript::Host for State {
             .await
             .map(|messages| json!(messages).to_string())
             .map_err(Error::Failed))
-    }
-}
-
-impl inbox::Host for State {
-    async fn deliver(&mut self, _: inbox::Incoming) -> Answer<()> {
-        Ok(Err(Error::Denied("only a channel's listener can deliver messages".into())))
     }
 }
 

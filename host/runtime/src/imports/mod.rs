@@ -3,6 +3,7 @@
 mod agent;
 mod connections;
 mod files;
+mod inbox;
 mod json_schema;
 mod log;
 mod memory;

@@ -3,6 +3,7 @@
 use std::sync::Arc;
 use std::sync::atomic::AtomicUsize;
 use std::sync::atomic::Ordering::Relaxed;
+use std::time::Duration;
 
 use http::{Request, Response};
 use http_body_util::BodyExt;
@@ -27,6 +28,7 @@ pub struct Network {
     selected: Option<Endpoint>,
     /// Renewed whenever something arrives.
     idle_deadline: Option<Deadline>,
+    http_patience: Option<Duration>,
     open: Arc<AtomicUsize>,
 }
 
@@ -41,7 +43,11 @@ impl Drop for Open {
 
 impl Network {
     pub fn new(plugin: Plugin, trace: Arc<Trace>, scope: Option<Arc<Scope>>, idle_deadline: Option<Deadline>) -> Self {
-        Self { plugin, trace, scope, selected: None, idle_deadline, open: Arc::default() }
+        Self { plugin, trace, scope, selected: None, idle_deadline, http_patience: None, open: Arc::default() }
+    }
+
+    pub fn with_patience(self, http_patience: Option<Duration>) -> Self {
+        Self { http_patience, ..self }
     }
 
     pub fn confine(&mut self, scope: Scope, endpoint: Endpoint) {
@@ -104,7 +110,8 @@ impl WasiHttpHooks for Network {
         _: Pending<()>,
     ) -> Pending<(Response<WasiBody>, Pending<()>)> {
         let network = self.clone();
-        let patience = options.and_then(|options| options.first_byte_timeout).map(Deadline::after).unwrap_or_default();
+        let patience = options.and_then(|options| options.first_byte_timeout).or(self.http_patience);
+        let patience = patience.map(Deadline::after).unwrap_or_default();
         Box::new(async move {
             let response = patience.limit(network.send(request)).await.map_err(|_| HttpError::ConnectionReadTimeout)?;
             let response = response

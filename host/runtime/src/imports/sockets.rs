@@ -80,6 +80,14 @@ impl websocket::HostSocket for State {
         })
     }
 
+    async fn close_code(&mut self, this: Resource<Socket>) -> wasmtime::Result<Option<u16>> {
+        Ok(self.table.get(&this)?.socket.close_code)
+    }
+
+    async fn silence_ms(&mut self, this: Resource<Socket>) -> wasmtime::Result<u64> {
+        Ok(self.table.get(&this)?.socket.last_heard.elapsed().as_millis().try_into()?)
+    }
+
     async fn drop(&mut self, this: Resource<Socket>) -> wasmtime::Result<()> {
         let _ = patience(Some(1000)).limit(self.table.delete(this)?.socket.close()).await;
         Ok(())
