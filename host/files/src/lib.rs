@@ -23,10 +23,12 @@ mod write;
 
 use std::sync::Arc;
 
-use openclaw_api::Tool;
+use openclaw_api::{Caller, Tool};
 use openclaw_config::{Config, ConfigError};
 
-use crate::access::Rules;
+use crate::access::{Access, Purpose, Rules};
+use crate::error::Size;
+pub use crate::read::image_type;
 pub use crate::settings::{GrantedFolder, describe, granted_folders};
 use crate::tool::FileTool;
 
@@ -40,6 +42,16 @@ pub fn tools(config: &Config) -> Result<Vec<Arc<dyn Tool>>, ConfigError> {
         FileTool::<ls::Ls>::with_rules(&rules),
         FileTool::<patch::ApplyPatch>::with_rules(&rules),
     ])
+}
+
+/// The whole of a file that `read` would open for `caller`, to be sent somewhere. It blocks.
+pub fn read_bytes(config: &Config, caller: &Caller, path: &str, limit: u64) -> Result<Vec<u8>, String> {
+    let rules = Rules::read(config).map_err(|error| error.to_string())?;
+    let read = Access::new(Some(&rules), caller, Purpose::Read).target(path).and_then(|place| {
+        let (file, metadata) = place.open_file()?;
+        place::read_whole(file, Size(metadata.len()), Size(limit), "sending a file").map_err(|it| place.error(it))
+    });
+    read.map_err(|error| error.to_string())
 }
 
 /// A `read` tool that reaches only the caller's skills, for when policy has removed the real one.

@@ -76,7 +76,8 @@ impl Operation for Read {
     }
 }
 
-fn image_type(start: &[u8]) -> Option<&'static str> {
+/// The type of the image that begins with these bytes, if it is one that models take.
+pub fn image_type(start: &[u8]) -> Option<&'static str> {
     match start {
         [0x89, b'P', b'N', b'G', ..] => Some("image/png"),
         [0xff, 0xd8, 0xff, ..] => Some("image/jpeg"),

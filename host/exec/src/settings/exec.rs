@@ -40,6 +40,8 @@ impl Mode {
 pub struct ExecSection {
     /// Where commands run. `auto` is the sandbox, unless `sandbox.mode` leaves the session without one.
     pub host: Host,
+    /// The only node that commands may run on, by its name or id.
+    pub node: Option<String>,
     /// What may run on the host. The default is `deny`, or `allowlist` once elevated mode is on.
     security: Option<Security>,
     /// When the operator is asked about a command on the host. The default is `on-miss`.
@@ -68,6 +70,7 @@ impl Default for ExecSection {
     fn default() -> Self {
         Self {
             host: Host::Sandbox,
+            node: None,
             security: None,
             ask: None,
             mode: None,
@@ -88,17 +91,17 @@ impl Default for ExecSection {
 pub struct ElevatedSection {
     /// Whether the owner's sandboxed agent may ask to run a command on the host. An agent can only turn this off.
     enabled: Option<bool>,
-    /// The chat channels in which that works too, each with the list `["*"]`.
+    /// The chat channels in which that works too, each with the ids of the senders, or `["*"]` for any owner.
     allow_from: Option<BTreeMap<String, Vec<Value>>>,
 }
 
 impl ElevatedSection {
-    fn covers(&self, channel: &str) -> Option<bool> {
-        Some(self.allow_from.as_ref()?.get(channel).is_some_and(|senders| senders.contains(&"*".into())))
-    }
-
-    pub(super) fn names_senders(&self) -> bool {
-        self.allow_from.iter().flat_map(BTreeMap::values).flatten().any(|sender| sender != "*")
+    fn covers(&self, channel: &str, caller: &Caller) -> Option<bool> {
+        let names = |entry: &Value| {
+            let entry = entry.as_str().map_or_else(|| entry.to_string(), String::from);
+            entry == "*" || caller.sender.as_ref().is_some_and(|sender| sender.is(channel, &entry))
+        };
+        Some(self.allow_from.as_ref()?.get(channel).is_some_and(|senders| senders.iter().any(names)))
     }
 }
 
@@ -134,7 +137,8 @@ impl ExecSettings {
     /// Whether this caller may ask to leave the sandbox.
     pub fn may_elevate(&self, caller: &Caller) -> bool {
         let [shared, own] = &self.elevated;
-        let covers = |channel| shared.covers(channel) == Some(true) && own.covers(channel) != Some(false);
+        let covers =
+            |channel| shared.covers(channel, caller) == Some(true) && own.covers(channel, caller) != Some(false);
         shared.enabled == Some(true)
             && own.enabled != Some(false)
             && caller.owner

@@ -70,8 +70,8 @@ fn overlay(below: &mut Value, above: &Value) {
 pub fn describe(schema: &mut Schema) {
     EXEC.describe::<ExecSection>(
         schema,
-        &["host", "mode", "security", "ask", "safeBins", "safeBinProfiles", "strictInlineEval"],
-        &["node", "reviewer", "notifyOnExit", "notifyOnExitEmptySuccess", "approvalRunningNoticeMs"],
+        &["host", "node", "mode", "security", "ask", "safeBins", "safeBinProfiles", "strictInlineEval"],
+        &["reviewer", "notifyOnExit", "notifyOnExitEmptySuccess", "approvalRunningNoticeMs"],
     );
     ELEVATED.describe::<ElevatedSection>(schema, &["enabled", "allowFrom"], &[]);
     SANDBOX.describe::<SandboxSection>(
@@ -104,12 +104,6 @@ fn agent_warnings(config: &Config, agent: &str) -> Vec<ConfigError> {
         if let Some(problem) = SafeBins::problem(name, &exec.section.safe_bin_profiles) {
             warn(EXEC, "safeBins", &format!("`{name}` {problem}"));
         }
-    }
-    if exec.section.host == Host::Node {
-        warn(EXEC, "host", "this version cannot run commands on a node, so exec refuses them");
-    }
-    if exec.elevated.iter().any(ElevatedSection::names_senders) {
-        warn(ELEVATED, "allowFrom", "senders cannot be told apart, so elevated mode is off in a channel without \"*\"");
     }
     if let Some(Backend::Ssh | Backend::Openshell | Backend::Crabbox) = sandbox.backend {
         warn(SANDBOX, "backend", "this version has no such back end, so sandboxed commands are refused");
