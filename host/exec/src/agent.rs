@@ -33,24 +33,26 @@ impl Agent {
             Host::Auto => Host::Sandbox,
             host => host,
         };
-        match requested.into_iter().chain(caller.exec.host).find(|host| *host != Host::Auto).unwrap_or(configured) {
-            Host::Gateway if caller.exec.host == Some(Host::Sandbox) => {
-                Err(ToolError::Denied("this session is kept to the sandbox, by its own /exec or its parent's".into()))
-            }
-            Host::Gateway if configured != Host::Gateway && caller.exec.no_elevation => Err(ToolError::Denied(
-                "elevated mode is off in this session, so commands must stay in the sandbox".into(),
-            )),
-            Host::Gateway if configured == Host::Gateway || self.exec.may_elevate(caller) => Ok(Target::Host),
-            Host::Gateway => Err(ToolError::Denied(
-                "commands must stay in the sandbox; with `tools.elevated.enabled: true` the owner's agent can ask to \
-                 run one on the host"
-                    .into(),
-            )),
-            Host::Node => Err(ToolError::Failed(
-                "this version cannot run commands on a node; set tools.exec.host to `sandbox` or `gateway`".into(),
-            )),
-            Host::Sandbox | Host::Auto => Ok(Target::Sandbox),
-        }
+        let host = requested.into_iter().chain(caller.exec.host).find(|host| *host != Host::Auto).unwrap_or(configured);
+        let target = match host {
+            Host::Sandbox | Host::Auto => return Ok(Target::Sandbox),
+            Host::Gateway => Target::Host,
+            Host::Node => Target::Node,
+        };
+        // An owner whose commands run on this host anyway gains nothing more by a node, which has its own approvals.
+        let is_usual = host == configured || (configured == Host::Gateway && caller.owner);
+        let leaves_node = caller.exec.host == Some(Host::Node) && host == Host::Gateway;
+        let problem = if caller.exec.host == Some(Host::Sandbox) {
+            "this session is kept to the sandbox, by its own /exec or its parent's".into()
+        } else if (is_usual && !leaves_node) || self.exec.may_elevate(caller) {
+            return Ok(target);
+        } else if caller.exec.no_elevation {
+            format!("elevated mode is off in this session, so commands {}", stay(configured))
+        } else {
+            let how = "with `tools.elevated.enabled: true` the owner's agent can ask to run one";
+            format!("commands {}; {how} on {target}", stay(configured))
+        };
+        Err(ToolError::Denied(problem))
     }
 
     pub fn system(&self) -> &System {
@@ -59,6 +61,14 @@ impl Agent {
 
     pub fn docker_network(&self) -> &str {
         self.sandbox.docker.network.as_deref().unwrap_or(if self.sandbox.network { "bridge" } else { "none" })
+    }
+}
+
+fn stay(configured: Host) -> &'static str {
+    if configured == Host::Sandbox {
+        "must stay in the sandbox"
+    } else {
+        "must run where tools.exec.host or `/exec host` says"
     }
 }
 

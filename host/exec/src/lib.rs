@@ -7,6 +7,8 @@
 //! the host there is a [`Gate`], which parses a [`Proposal`], checks each program against the [`ApprovalsFile`], and
 //! gives a [`Verdict`] to run it, ask or refuse. Outside Docker, every command runs under a helper process that ends
 //! the whole process tree when the gateway lets go of it, which is why `main` must call [`run_helper_if_asked`].
+//!
+//! A command can also go to another machine through [`Nodes`], where [`on_node`] puts it to that machine's own gate.
 
 mod agent;
 mod approvals;
@@ -14,14 +16,16 @@ mod environment;
 mod helper;
 mod job;
 mod judge;
+mod node;
 mod program;
+mod review;
 mod runner;
 mod sandbox;
 mod settings;
 mod shell;
 mod tools;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use futures_util::future::join_all;
@@ -35,6 +39,7 @@ pub use crate::approvals::{
 };
 pub use crate::helper::{Piped, Process, StartError, run_helper_if_asked};
 use crate::job::{Input, Job, Jobs, Listed};
+pub use crate::node::{NodeName, Nodes, OnOutput, PREPARE, RUN, serve as on_node};
 pub use crate::program::{Allowance, Program};
 pub use crate::runner::Target;
 use crate::runner::{Launch, Runner};
@@ -48,6 +53,7 @@ const STOP_LIMIT: Duration = Duration::from_millis(2500);
 pub struct Exec {
     jobs: Jobs,
     sandboxes: Sandboxes,
+    nodes: OnceLock<Arc<dyn Nodes>>,
 }
 
 /// Where a caller's commands run, and what they can reach there.
@@ -63,6 +69,15 @@ pub struct Explanation {
 impl Exec {
     pub fn new() -> Arc<Self> {
         Arc::default()
+    }
+
+    /// Sets, once, how commands reach other machines.
+    pub fn reach(&self, nodes: Arc<dyn Nodes>) {
+        self.nodes.get_or_init(|| nodes);
+    }
+
+    fn nodes(&self) -> Result<Arc<dyn Nodes>, ToolError> {
+        self.nodes.get().cloned().ok_or_else(|| ToolError::Failed("nodes can be reached only through a gateway".into()))
     }
 
     /// Fails if the settings cannot be used.
@@ -90,10 +105,12 @@ impl Exec {
         let host = match agent.target(caller, None).map_err(|error| error.to_string())? {
             Target::Sandbox => ExecHost::Sandbox,
             Target::Host => ExecHost::Gateway,
+            Target::Node => ExecHost::Node,
         };
         let (security, ask, no_elevation) = (Some(security.value), Some(ask.value), !agent.exec.may_elevate(caller));
         let permitted = ExecChoices { host: None, security, ask, node: None, no_elevation };
-        Ok(ExecChoices { host: Some(host), ..caller.exec.clone() }.within(&permitted))
+        let node = caller.exec.node.clone().or(agent.exec.section.node);
+        Ok(ExecChoices { host: Some(host), node, ..caller.exec.clone() }.within(&permitted))
     }
 
     /// Ends the session's processes and terminals.

@@ -48,11 +48,14 @@ pub struct Proposal<'a> {
     pub ask: Ask,
     /// A session can allow less than the settings do, never more.
     pub security: Security,
+    /// Whether those two come from the gateway that this machine is a node of.
+    pub by_gateway: bool,
 }
 
 impl<'a> Proposal<'a> {
     pub fn new(command: &'a str, cwd: &'a Path) -> Self {
-        Self { command, cwd, variables: &[], skill_bins: &[], typed: false, ask: Ask::Off, security: Security::Full }
+        let (ask, security) = (Ask::Off, Security::Full);
+        Self { command, cwd, variables: &[], skill_bins: &[], typed: false, ask, security, by_gateway: false }
     }
 }
 
@@ -136,11 +139,15 @@ impl Gate {
         let file = self.file();
         let snapshot = self.read(&file)?;
         let (mut security, mut ask) = self.tightened(&file, &snapshot.approvals);
+        let (by_security, by_ask) = match proposal.by_gateway {
+            true => ("the gateway's `security`", "the gateway's `ask`"),
+            false => ("this session's `/exec security`", "the session's or the call's `ask`"),
+        };
         if proposal.security < security.value {
-            security = Setting { value: proposal.security, source: "this session's `/exec security`".into() };
+            security = Setting { value: proposal.security, source: by_security.into() };
         }
         if proposal.ask > ask.value {
-            ask = Setting { value: proposal.ask, source: "the session's or the call's `ask`".into() };
+            ask = Setting { value: proposal.ask, source: by_ask.into() };
         }
         let is_unrestricted = security.value == Security::Full && ask.value != Ask::Always && !self.strict_inline_eval;
         let Findings { script, mut misses, first_program } =

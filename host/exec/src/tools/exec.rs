@@ -109,6 +109,9 @@ impl ExecTool {
         launch.check()?;
         let target = agent.target(&call.caller, args.host())?;
         if target == Target::Node {
+            if args.capture.is_some() {
+                return Err(ToolError::Failed("a plugin's child process cannot run on a node".into()));
+            }
             let mut order = Order::new(self.runner.exec.nodes()?, agent, call, launch, (args.node(), ask, args.pty))?;
             order.authorize(call).await?;
             let job = Job::new(Input::Nothing, args.limit(agent));
@@ -120,7 +123,9 @@ impl ExecTool {
         if target == Target::Host {
             launch.script = Some(authorize(agent, call, command, &launch, ask).await?);
         }
-        self.runner.start(call, Kind::Process, target, command, &launch, Job::new(args.input(), args.limit(agent))).await
+        let mut job = Job::new(args.input(), args.limit(agent));
+        args.capture.iter().for_each(|capture| capture.prepare(&mut launch, &mut job));
+        self.runner.start(call, Kind::Process, target, command, &launch, job).await
     }
 }
 
@@ -141,6 +146,9 @@ impl Tool for ExecTool {
     async fn call(&self, call: &Call, args: Value) -> Result<ToolOutput, ToolError> {
         let (args, agent) = (parse::<Args>(args)?, self.runner.agents.get(&call.caller)?);
         let started = self.start(agent, call, &args).await?;
+        if let Some(capture) = &args.capture {
+            return capture.finish(&started.listed).await;
+        }
         let job = &started.listed.job;
         let is_running = tokio::time::timeout(args.patience(agent), job.ended()).await.is_err();
         if is_running && !args.wants_background() && !can_follow(call) {

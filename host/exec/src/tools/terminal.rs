@@ -11,7 +11,8 @@ use serde_json::{Value, json};
 use super::{list, news, parse, result, send, spec};
 use crate::agent::Agent;
 use crate::job::{Input, Job, Kind, Listed, Size};
-use crate::runner::{Launch, Runner, Target, authorize, refusal};
+use crate::review::{authorize, refusal};
+use crate::runner::{Launch, Runner, Target};
 use crate::settings::{Ask, Host, Security};
 
 /// How long a call waits for the shell to begin answering.
