@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 use std::convert::Infallible;
+use std::error::Error;
 use std::future::ready;
 use std::pin::Pin;
 use std::sync::Arc;
@@ -9,11 +10,16 @@ use std::time::Duration;
 
 use futures_util::stream::BoxStream;
 use futures_util::{Sink, SinkExt, StreamExt, sink, stream};
-use openclaw_api::Secret;
+use openclaw_api::{Capability, Endpoint, Secret};
+use openclaw_config::Config;
+use openclaw_net::{Egress, NetSettings, Scope};
 use serde_json::{Value, json};
+use tokio::io::{AsyncRead, AsyncWrite};
+use tokio::net::TcpStream;
 use tokio::sync::mpsc;
 use tokio_tungstenite::tungstenite::protocol::WebSocketConfig;
 use tokio_tungstenite::tungstenite::{Error as WsError, Message};
+use url::Url;
 
 use crate::rpc::{self, PROTOCOL, RpcError};
 use crate::{Gateway, VERSION};
@@ -44,6 +50,9 @@ pub enum Incoming {
     Response { id: String, result: Result<Value, RpcError> },
 }
 
+/// Makes the params of `connect` from the gateway's nonce.
+type Introduction<'a> = &'a (dyn Fn(&str) -> Value + Sync);
+
 pub struct Client {
     outgoing: Pin<Box<dyn Sink<String, Error = ClientError> + Send>>,
     incoming: BoxStream<'static, String>,
@@ -53,11 +62,27 @@ pub struct Client {
 }
 
 impl Client {
+    /// To a `ws://` URL.
     pub async fn connect(url: &str, token: Option<&Secret>, role: Role) -> Result<Self, ClientError> {
+        Self::dial(None, url, &|_| operator(token, role)).await
+    }
+
+    /// To a `ws://` or `wss://` URL. The second goes by `config`'s proxy and certificate authorities.
+    pub async fn remote(config: &Config, url: &str, token: Option<&Secret>, role: Role) -> Result<Self, ClientError> {
+        Self::dial(Some(config), url, &|_| operator(token, role)).await
+    }
+
+    /// Like [`Self::remote`], for a client that is not an operator.
+    pub async fn introduce(config: &Config, url: &str, introduction: Introduction<'_>) -> Result<Self, ClientError> {
+        Self::dial(Some(config), url, introduction).await
+    }
+
+    async fn dial(config: Option<&Config>, url: &str, introduction: Introduction<'_>) -> Result<Self, ClientError> {
         let unreachable = |reason: String| ClientError::Unreachable { url: url.into(), reason };
         let connect = async {
-            let config = WebSocketConfig::default().max_frame_size(None).max_message_size(Some(256 << 20));
-            let connected = tokio_tungstenite::connect_async_with_config(url, Some(config), true).await;
+            let stream = open(config, url).await.map_err(|error| unreachable(error.to_string()))?;
+            let limits = WebSocketConfig::default().max_frame_size(None).max_message_size(Some(256 << 20));
+            let connected = tokio_tungstenite::client_async_with_config(url, stream, Some(limits)).await;
             let (sink, stream) = connected.map_err(|error| unreachable(error.to_string()))?.0.split();
             let outgoing = sink
                 .with(|text: String| ready(Ok::<_, WsError>(Message::text(text))))
@@ -66,7 +91,7 @@ impl Client {
             let incoming = frames.filter_map(|frame| {
                 ready(if let Ok(Message::Text(text)) = frame { Some(text.as_str().to_owned()) } else { None })
             });
-            Self::greet(Box::pin(outgoing), incoming.boxed(), token, role).await
+            Self::greet(Box::pin(outgoing), incoming.boxed(), introduction).await
         };
         tokio::time::timeout(CONNECT_TIME, connect)
             .await
@@ -75,29 +100,21 @@ impl Client {
 
     pub async fn in_process(gateway: Arc<Gateway>, role: Role) -> Result<Self, ClientError> {
         let ((to_gateway, from_client), (to_client, from_gateway)) = (pipe(), pipe());
-        tokio::spawn(rpc::serve(gateway, from_client, to_client, true));
-        Self::greet(Box::pin(to_gateway.sink_map_err(|never| match never {})), from_gateway, None, role).await
+        tokio::spawn(rpc::serve(gateway, from_client, to_client, None));
+        let outgoing = Box::pin(to_gateway.sink_map_err(|never| match never {}));
+        Self::greet(outgoing, from_gateway, &|_| operator(None, role)).await
     }
 
     async fn greet(
         outgoing: Pin<Box<dyn Sink<String, Error = ClientError> + Send>>,
         incoming: BoxStream<'static, String>,
-        token: Option<&Secret>,
-        role: Role,
+        introduction: Introduction<'_>,
     ) -> Result<Self, ClientError> {
         let mut client = Self { outgoing, incoming, unread: VecDeque::new(), requests: 0 };
-        let _challenge = client.next().await?;
-        let caps = if role == Role::Approver { json!(["tool-events", "exec-approvals"]) } else { json!([]) };
-        let params = json!({
-            "minProtocol": PROTOCOL,
-            "maxProtocol": PROTOCOL,
-            "client": {"id": "cli", "version": VERSION, "platform": std::env::consts::OS, "mode": "cli"},
-            "role": "operator",
-            "scopes": ["operator.admin"],
-            "caps": caps,
-            "auth": {"token": token.map_or("", Secret::expose)},
-        });
-        client.call("connect", params).await?;
+        let Incoming::Event { payload: challenge, .. } = client.next().await? else {
+            return Err(RpcError::invalid("the gateway sent no challenge").into());
+        };
+        client.call("connect", introduction(challenge["nonce"].as_str().unwrap_or_default())).await?;
         Ok(client)
     }
 
@@ -141,6 +158,41 @@ impl Client {
             _ => Err(serde_json::from_value(take("error")).unwrap_or_else(RpcError::invalid)),
         };
         Ok(Incoming::Response { id: take("id").as_str().unwrap_or_default().into(), result })
+    }
+}
+
+fn operator(token: Option<&Secret>, role: Role) -> Value {
+    json!({
+        "minProtocol": PROTOCOL,
+        "maxProtocol": PROTOCOL,
+        "client": {"id": "cli", "version": VERSION, "platform": std::env::consts::OS, "mode": "cli"},
+        "role": "operator",
+        "scopes": ["operator.admin"],
+        "caps": if role == Role::Approver { json!(["tool-events", "exec-approvals"]) } else { json!([]) },
+        "auth": {"token": token.map_or("", Secret::expose)},
+    })
+}
+
+trait Duplex: AsyncRead + AsyncWrite + Send + Unpin {}
+
+impl<T: AsyncRead + AsyncWrite + Send + Unpin> Duplex for T {}
+
+async fn open(config: Option<&Config>, url: &str) -> Result<Box<dyn Duplex>, Box<dyn Error + Send + Sync>> {
+    let url = Url::parse(url)?;
+    let (host, port) = (url.host_str().unwrap_or_default(), url.port_or_known_default().unwrap_or_default());
+    match (url.scheme(), config) {
+        ("ws", _) => {
+            let stream = TcpStream::connect(format!("{host}:{port}")).await?;
+            stream.set_nodelay(true)?;
+            Ok(Box::new(stream))
+        }
+        ("wss", Some(config)) => {
+            // The user named this host, so it may be a private one.
+            let grant = Capability::PrivateNet(Endpoint::origin(&Url::parse(&format!("tls://{host}:{port}"))?)?);
+            let (egress, scope) = (Egress::new(NetSettings::load(config)?), Scope::new(vec![grant], Vec::new(), None));
+            Ok(Box::new(egress.tcp(&Arc::new(scope), host, port, true).await?.into_stream()))
+        }
+        _ => Err("its URL must begin with ws:// or wss://".into()),
     }
 }
 

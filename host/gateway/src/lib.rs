@@ -3,20 +3,24 @@
 //! A [`Gateway`] puts the agents behind OpenClaw's wire formats: `http` has the plain endpoints, and `rpc` has
 //! WebSocket protocol 4. A [`Client`] speaks that protocol, to a running gateway or to one in its own process, so
 //! each command is written once. An [`Instance`] is the lock that keeps a second gateway off the same state.
+//! Nodes connect in the same way as operators, and are handed over to [`Devices`].
 
 mod client;
 mod http;
 mod instance;
+mod logins;
+mod replays;
 mod rpc;
 mod services;
 mod settings;
 
 use std::io;
 use std::net::SocketAddr;
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
+use axum::middleware::from_fn_with_state;
 use axum::serve::ListenerExt;
 use openclaw_agent::{Agents, Dispatcher};
 use openclaw_api::HookEvent;
@@ -27,8 +31,10 @@ use tokio_util::sync::CancellationToken;
 
 pub use crate::client::{Client, ClientError, Incoming, Role};
 pub use crate::instance::{Instance, InstanceError, Running};
-use crate::rpc::Hub;
-pub use crate::rpc::{Method, RpcError, Scope};
+use crate::logins::Logins;
+use crate::replays::Replays;
+pub use crate::rpc::{Devices, Line, Method, PROTOCOL, RpcError, Scope};
+use crate::rpc::{Hub, Topic};
 use crate::services::Supervisor;
 pub use crate::settings::{Settings, describe};
 
@@ -42,6 +48,9 @@ pub struct Gateway {
     /// Methods that need more of the host than this crate can see.
     methods: Vec<Method>,
     hub: Arc<Hub>,
+    devices: OnceLock<Arc<dyn Devices>>,
+    logins: Logins,
+    replays: Replays,
     supervisor: Supervisor,
     started: Instant,
     stopping: CancellationToken,
@@ -50,8 +59,18 @@ pub struct Gateway {
 impl Gateway {
     pub fn new(agents: Arc<Agents>, settings: Settings, methods: Vec<Method>) -> Arc<Self> {
         let (hub, settings) = (Hub::attach(&agents), ArcSwap::from_pointee(settings));
-        let (supervisor, stopping) = Default::default();
-        Arc::new(Self { agents, settings, methods, hub, supervisor, started: Instant::now(), stopping })
+        let ((devices, logins, replays, supervisor, stopping), started) = (Default::default(), Instant::now());
+        Arc::new(Self { agents, settings, methods, hub, devices, logins, replays, supervisor, started, stopping })
+    }
+
+    /// Sets, once, who takes the connections of nodes. Until then they are refused.
+    pub fn admit_devices(&self, devices: Arc<dyn Devices>) {
+        self.devices.get_or_init(|| devices);
+    }
+
+    /// Sends an event to every operator who may read. `payload` is built only if there is one.
+    pub fn publish(&self, event: &str, payload: impl FnOnce() -> Value) {
+        self.hub.publish(Topic::Runs, event, payload);
     }
 
     pub fn agents(&self) -> &Arc<Agents> {
@@ -95,7 +114,8 @@ impl Gateway {
         self.supervisor.start(&self.agents.dispatcher());
         self.agents.resume_all();
         let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let server = axum::serve(listener, http::router(self.clone(), more).into_make_service());
+        let routes = http::router(self.clone(), more).layer(from_fn_with_state(self.clone(), logins::limit));
+        let server = axum::serve(listener, routes.into_make_service_with_connect_info::<SocketAddr>());
         let server = tokio::spawn(server.with_graceful_shutdown(self.stopping.clone().cancelled_owned()).into_future());
         stop.await;
 

@@ -4,11 +4,14 @@ use std::io::ErrorKind;
 use std::net::{IpAddr, Ipv4Addr, SocketAddr};
 use std::path::PathBuf;
 
+use ipnet::IpNet;
 use openclaw_api::Secret;
 use openclaw_config::{Config, ConfigError, Key, Schema, SecretInput, write_atomically};
 use schemars::JsonSchema;
 use serde::Deserialize;
 use subtle::ConstantTimeEq;
+
+use crate::logins::RateLimit;
 
 const DEFAULT_PORT: u16 = 18789;
 
@@ -27,6 +30,10 @@ struct Section {
     bind: Option<String>,
     custom_bind_host: Option<IpAddr>,
     auth: Auth,
+    /// Addresses and ranges of the proxies whose `X-Forwarded-For` says where a failed login came from.
+    trusted_proxies: Vec<String>,
+    /// The gateway has no TLS of its own, so turning this on keeps it to loopback, for a proxy to reach.
+    tls: Switch,
     remote: Remote,
     control_ui: ControlUi,
     http: Http,
@@ -41,12 +48,13 @@ enum Mode {
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
-#[serde(default)]
+#[serde(default, rename_all = "camelCase")]
 struct Auth {
     /// `token` or `password`. One of them is always required.
     mode: Option<String>,
     token: Option<SecretInput>,
     password: Option<SecretInput>,
+    rate_limit: RateLimit,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -88,6 +96,31 @@ struct Tools {
     deny: Vec<String>,
 }
 
+impl Section {
+    fn ip(&self, config: &Config, warnings: &mut Vec<ConfigError>) -> IpAddr {
+        let (key, problem) = match (self.bind.as_deref(), self.custom_bind_host) {
+            _ if self.tls.enabled == Some(true) => {
+                ("gateway.tls.enabled", "keeps the gateway to loopback, without TLS; put a proxy in front for that")
+            }
+            (None | Some("loopback" | "auto"), _) => return Ipv4Addr::LOCALHOST.into(),
+            (Some("lan"), _) => return Ipv4Addr::UNSPECIFIED.into(),
+            (Some("custom"), Some(ip)) => return ip,
+            (Some(_), _) => ("gateway.bind", "is taken as loopback; use lan, or custom with customBindHost"),
+        };
+        warnings.push(config.error(key, problem));
+        Ipv4Addr::LOCALHOST.into()
+    }
+
+    fn proxies(&self, config: &Config, warnings: &mut Vec<ConfigError>) -> Vec<IpNet> {
+        let read = |(at, text): (usize, &String)| {
+            let range = text.parse().or_else(|_| text.parse::<IpAddr>().map(IpNet::from));
+            let key = Key::from("gateway.trustedProxies").index(at);
+            range.map_err(|_| warnings.push(config.error(key, "is left out, since it is no address or range"))).ok()
+        };
+        self.trusted_proxies.iter().enumerate().filter_map(read).collect()
+    }
+}
+
 pub struct Settings {
     pub address: SocketAddr,
     /// The URL and token of another machine's gateway, if the CLI is to use that.
@@ -97,6 +130,10 @@ pub struct Settings {
     pub(crate) allowed_origins: Vec<String>,
     pub(crate) chat_completions: bool,
     pub(crate) denied_tools: Vec<String>,
+    pub(crate) rate_limit: RateLimit,
+    pub(crate) trusted_proxies: Vec<IpNet>,
+    /// Why no gateway may listen with these settings.
+    exposure: Option<ConfigError>,
     token: Option<Secret>,
     token_file: Option<PathBuf>,
 }
@@ -109,20 +146,18 @@ impl Settings {
             return Err(config
                 .error(Key::from("gateway.tools.deny").index(at), "must be one tool's name, not a group or pattern"));
         }
-        let ip = match (section.bind.as_deref(), section.custom_bind_host) {
-            (None | Some("loopback" | "auto"), _) => Ipv4Addr::LOCALHOST.into(),
-            (Some("lan"), _) => Ipv4Addr::UNSPECIFIED.into(),
-            (Some("custom"), Some(ip)) => ip,
-            (Some(_), _) => {
-                warnings
-                    .push(config.error("gateway.bind", "is taken as loopback; use lan, or custom with customBindHost"));
-                Ipv4Addr::LOCALHOST.into()
-            }
-        };
+        let (ip, trusted_proxies) = (section.ip(config, &mut warnings), section.proxies(config, &mut warnings));
         let port = config.env().get("OPENCLAW_GATEWAY_PORT").and_then(|port| port.parse().ok()).or(section.port);
 
-        let Auth { mode, token, password } = section.auth;
-        if !matches!(mode.as_deref(), None | Some("token" | "password")) {
+        let Auth { mode, token, password, rate_limit } = section.auth;
+        let exposure = (mode.as_deref() == Some("none") && !ip.is_loopback()).then(|| {
+            let problem =
+                format!("refuses to listen on {ip} without auth; set it to token, or gateway.bind to loopback");
+            config.error("gateway.auth.mode", format!("is none, and the gateway {problem}"))
+        });
+        if let Some(refusal) = &exposure {
+            warnings.push(refusal.clone());
+        } else if !matches!(mode.as_deref(), None | Some("token" | "password")) {
             warnings.push(config.error("gateway.auth.mode", "is not followed: this gateway always requires its token"));
         }
         let (key, variable) =
@@ -146,13 +181,21 @@ impl Settings {
             allowed_origins: section.control_ui.allowed_origins,
             chat_completions: section.http.endpoints.chat_completions.enabled != Some(false),
             denied_tools: section.tools.deny,
+            rate_limit,
+            trusted_proxies,
+            exposure,
             token: token.or_else(|| config.remember_secret(&made?)),
             token_file,
         })
     }
 
     /// Makes a token, and keeps it, unless there is one. Only the holder of the [`Instance`](crate::Instance) may.
+    ///
+    /// Fails if the config wants other machines let in without one.
     pub fn ensure_token(&mut self, config: &Config) -> std::io::Result<()> {
+        if let Some(refusal) = &self.exposure {
+            return Err(std::io::Error::other(refusal.to_string()));
+        }
         if let Some(file) = self.token_file.as_ref().filter(|_| self.token.is_none()) {
             let mut random = [0; 24];
             getrandom::fill(&mut random).map_err(|_| ErrorKind::Unsupported)?;

@@ -1,5 +1,6 @@
 //! One client's connection, over any transport that carries text frames.
 
+use std::net::IpAddr;
 use std::pin::{Pin, pin};
 use std::sync::Arc;
 use std::time::Duration;
@@ -12,10 +13,10 @@ use serde_json::{Value, json};
 use tokio::sync::mpsc;
 use tokio::time::{Instant, interval_at, timeout};
 
-use super::RpcError;
-use super::handshake::Peer;
+use super::handshake::{Greeting, Peer, close_for};
 use super::hub::{Frame, Outbox, response};
 use super::methods::{self, Request};
+use super::{Line, RpcError};
 use crate::Gateway;
 
 /// A WebSocket close code, and the reason.
@@ -24,6 +25,9 @@ pub type Close = (u16, &'static str);
 pub const POLICY_VIOLATION: u16 = 1008;
 pub const TICK: Duration = Duration::from_secs(30);
 const NORMAL: Close = (1000, "");
+const TOO_SLOW: Close = (POLICY_VIOLATION, "the client reads too slowly");
+/// A client that takes no frame for this long is cut off, however little is waiting for it.
+const STALL_TIME: Duration = Duration::from_secs(120);
 const HANDSHAKE_TIME: Duration = Duration::from_secs(10);
 const MAX_HANDSHAKE_BYTES: usize = 64 << 10;
 const REQUESTS_AT_ONCE: usize = 1024;
@@ -36,14 +40,16 @@ struct RequestFrame {
     params: Value,
 }
 
+/// A client that comes `from` no address is in the gateway's own process, and needs no token.
 pub async fn serve(
     gateway: Arc<Gateway>,
     incoming: impl Stream<Item = String>,
     outgoing: impl Sink<String>,
-    trusted: bool,
+    from: Option<IpAddr>,
 ) -> Close {
     let (mut incoming, mut outgoing) = (pin!(incoming), pin!(outgoing));
-    let challenge = json!({"nonce": uuid::Uuid::new_v4().to_string(), "ts": now_ms()});
+    let nonce = uuid::Uuid::new_v4().to_string();
+    let challenge = json!({"nonce": nonce, "ts": now_ms()});
     let _ =
         outgoing.send(json!({"type": "event", "event": "connect.challenge", "payload": challenge}).to_string()).await;
     let first =
@@ -51,10 +57,10 @@ pub async fn serve(
     let Some(RequestFrame { id, method, params }) = first.and_then(|text| serde_json::from_str(&text).ok()) else {
         return (POLICY_VIOLATION, "the first frame must be a `connect` request");
     };
-    let peer = match Peer::admit(&gateway, &method, params, trusted) {
+    let peer = match Peer::admit(&gateway, &Greeting { method: &method, params: &params, nonce: &nonce, from }) {
         Ok(peer) => peer,
-        Err(refusal) => {
-            let (error, close) = *refusal;
+        Err(error) => {
+            let close = close_for(&error);
             let _ = outgoing.send(response(&id, Err(error))).await;
             return close;
         }
@@ -64,12 +70,19 @@ pub async fn serve(
     let _attending = peer.is_approver().then(|| gateway.agents.dispatcher().services().approvals.attend());
     outbox.respond(&id, Ok(peer.hello(&gateway)));
     gateway.hub.join(outbox.clone(), peer.topics());
+    let (line, devices) = (Line(outbox.clone()), gateway.devices.get());
+    match devices {
+        Some(devices) if peer.is_node => devices.node_joined(line.clone(), &params, from),
+        Some(devices) if peer.offers_canvas() => devices.canvas_joined(line.clone(), &params),
+        _ => {}
+    }
     let close = tokio::select! {
         () = answer(&gateway, &peer, &outbox, incoming) => NORMAL,
-        () = send(&outbox, frames, outgoing) => NORMAL,
-        () = outbox.overflowed.cancelled() => (POLICY_VIOLATION, "the client reads too slowly"),
+        close = send(&outbox, frames, outgoing) => close,
+        () = outbox.overflowed.cancelled() => TOO_SLOW,
     };
     gateway.hub.leave(&outbox);
+    devices.inspect(|devices| devices.left(&line));
     close
 }
 
@@ -92,19 +105,30 @@ async fn answer(gateway: &Gateway, peer: &Peer, outbox: &Outbox, mut incoming: P
     }
 }
 
-async fn send(outbox: &Outbox, mut frames: mpsc::UnboundedReceiver<Frame>, mut outgoing: Pin<&mut impl Sink<String>>) {
+async fn send(
+    outbox: &Outbox,
+    mut frames: mpsc::UnboundedReceiver<Frame>,
+    mut outgoing: Pin<&mut impl Sink<String>>,
+) -> Close {
     let mut seq = 0;
     while let Some(frame) = frames.recv().await {
         outbox.taken(&frame);
         let text = match frame {
             Frame::Response(text) => text,
+            Frame::Close => break,
             Frame::Event(name, payload) => {
                 seq += 1;
                 format!(r#"{{"type":"event","event":"{name}","payload":{payload},"seq":{seq}}}"#)
             }
         };
-        if outgoing.feed(text).await.is_err() || (frames.is_empty() && outgoing.flush().await.is_err()) {
-            return;
+        let is_last = frames.is_empty();
+        let write =
+            async { if is_last { outgoing.send(text).await.is_ok() } else { outgoing.feed(text).await.is_ok() } };
+        match timeout(STALL_TIME, write).await {
+            Ok(true) => {}
+            Ok(false) => break,
+            Err(_) => return TOO_SLOW,
         }
     }
+    NORMAL
 }

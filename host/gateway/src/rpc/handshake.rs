@@ -1,5 +1,7 @@
 //! The first request on a connection, `connect`, and the answer that says what this gateway offers.
 
+use std::net::IpAddr;
+
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -7,11 +9,13 @@ use super::connection::{Close, POLICY_VIOLATION, TICK};
 use super::hub::{MAX_BUFFERED_BYTES, Topic};
 use super::{PROTOCOL, RpcError, Scope, methods};
 use crate::http::MAX_BODY_BYTES;
+use crate::logins::LoginError;
 use crate::{Gateway, VERSION};
 
 const PROTOCOL_ERROR: u16 = 1002;
+const PROTOCOL_MISMATCH: &str = "PROTOCOL_MISMATCH";
 const CLIENT_IDS: &[&str] = &["cli", "gateway-client", "node-host", "test", "webchat", "webchat-ui", "fingerprint"];
-const EVENTS: [&str; 8] = [
+const EVENTS: &[&str] = &[
     "connect.challenge",
     "tick",
     "agent",
@@ -20,6 +24,10 @@ const EVENTS: [&str; 8] = [
     "exec.approval.resolved",
     "plugin.approval.requested",
     "plugin.approval.resolved",
+    "node.pair.requested",
+    "node.pair.resolved",
+    "node.invoke.request",
+    "node.invoke.cancel",
 ];
 
 #[derive(Deserialize)]
@@ -41,57 +49,74 @@ struct ClientInfo {
     id: String,
 }
 
-/// An operator who has shown the token.
+/// A connection's first request, with what the gateway knows of the connection.
+pub struct Greeting<'a> {
+    pub method: &'a str,
+    pub params: &'a Value,
+    pub nonce: &'a str,
+    pub from: Option<IpAddr>,
+}
+
+pub fn close_for(refusal: &RpcError) -> Close {
+    let code = if refusal.details["code"] == PROTOCOL_MISMATCH { PROTOCOL_ERROR } else { POLICY_VIOLATION };
+    (code, "the handshake was refused")
+}
+
+impl Connect {
+    fn read(greeting: &Greeting) -> Result<Self, RpcError> {
+        if greeting.method != "connect" {
+            return Err(RpcError::refused("CONNECT_REQUIRED", "the first request must be `connect`"));
+        }
+        let invalid = |problem: String| RpcError::refused("INVALID_PARAMS", problem);
+        let connect =
+            Self::deserialize(greeting.params).map_err(|error| invalid(format!("invalid connect params: {error}")))?;
+        if !CLIENT_IDS.contains(&connect.client.id.as_str()) && !connect.client.id.starts_with("openclaw-") {
+            return Err(invalid("unknown client.id; your own client can use `gateway-client`".into()));
+        }
+        if !(connect.min_protocol..=connect.max_protocol).contains(&PROTOCOL) {
+            return Err(RpcError::refused(PROTOCOL_MISMATCH, format!("this gateway speaks protocol {PROTOCOL}")));
+        }
+        Ok(connect)
+    }
+
+    fn log_in(&self, gateway: &Gateway, from: IpAddr) -> Result<(), RpcError> {
+        let offered = ["token", "password"].map(|name| self.auth[name].as_str().unwrap_or_default());
+        gateway.logins.check(&gateway.settings.load(), from, &offered).map_err(|error| match error {
+            LoginError::Wrong => RpcError::refused("AUTH_TOKEN_MISMATCH", error),
+            LoginError::LockedOut(wait) => {
+                let details = json!({"code": "AUTH_RATE_LIMITED", "retryAfterMs": wait.as_millis() as u64});
+                RpcError { details, ..RpcError::invalid(error) }
+            }
+        })
+    }
+}
+
+/// An operator who has shown the token, or a node.
 pub struct Peer {
     pub name: String,
+    pub is_node: bool,
+    /// A node has none, whatever it asks for.
     pub scopes: Vec<String>,
     caps: Vec<String>,
 }
 
 impl Peer {
-    /// A client in the gateway's own process is `trusted`, and needs no token.
-    pub fn admit(
-        gateway: &Gateway,
-        method: &str,
-        params: Value,
-        trusted: bool,
-    ) -> Result<Self, Box<(RpcError, Close)>> {
-        let refuse = |message: &str, code: &str, close| {
-            let error = RpcError { details: json!({"code": code}), ..RpcError::invalid(message) };
-            Box::new((error, (close, "the handshake was refused")))
+    pub fn admit(gateway: &Gateway, greeting: &Greeting) -> Result<Self, RpcError> {
+        let connect = Connect::read(greeting)?;
+        let (is_node, is_paired) = match (connect.role.as_deref(), gateway.devices.get()) {
+            (None | Some("operator"), _) => (false, false),
+            (Some("node"), Some(devices)) => (true, devices.identify(greeting.params, greeting.nonce)?),
+            _ => return Err(RpcError::refused("ROLE_NOT_SUPPORTED", "the role must be `operator` or `node`")),
         };
-        if method != "connect" {
-            return Err(refuse("the first request must be `connect`", "CONNECT_REQUIRED", POLICY_VIOLATION));
+        if let Some(from) = greeting.from.filter(|_| !is_paired) {
+            connect.log_in(gateway, from)?;
         }
-        let connect: Connect = serde_json::from_value(params)
-            .map_err(|error| refuse(&format!("invalid connect params: {error}"), "INVALID_PARAMS", POLICY_VIOLATION))?;
-        if !CLIENT_IDS.contains(&connect.client.id.as_str()) && !connect.client.id.starts_with("openclaw-") {
-            return Err(refuse(
-                "unknown client.id; your own client can use `gateway-client`",
-                "INVALID_PARAMS",
-                POLICY_VIOLATION,
-            ));
-        }
-        if !(connect.min_protocol..=connect.max_protocol).contains(&PROTOCOL) {
-            return Err(refuse(
-                &format!("this gateway speaks protocol {PROTOCOL}"),
-                "PROTOCOL_MISMATCH",
-                PROTOCOL_ERROR,
-            ));
-        }
-        let mut offered = ["token", "password"].into_iter().filter_map(|name| connect.auth[name].as_str());
-        if !trusted && !offered.any(|token| gateway.settings.load().accepts(token)) {
-            return Err(refuse(
-                "wrong token; `openclaw gateway token` prints the right one",
-                "AUTH_TOKEN_MISMATCH",
-                POLICY_VIOLATION,
-            ));
-        }
-        if connect.role.is_some_and(|role| role != "operator") {
-            return Err(refuse("this gateway takes only the role `operator`", "ROLE_NOT_SUPPORTED", POLICY_VIOLATION));
-        }
-        let scopes = connect.scopes.unwrap_or_else(|| vec![Scope::Admin.name().into()]);
-        Ok(Self { name: connect.client.id, scopes, caps: connect.caps })
+        let scopes = if is_node { Vec::new() } else { connect.scopes.unwrap_or(vec![Scope::Admin.name().into()]) };
+        Ok(Self { name: connect.client.id, is_node, scopes, caps: connect.caps })
+    }
+
+    pub fn offers_canvas(&self) -> bool {
+        Scope::Write.is_within(&self.scopes) && self.caps.iter().any(|cap| cap == "canvas")
     }
 
     pub fn topics(&self) -> Vec<Topic> {
@@ -109,7 +134,7 @@ impl Peer {
     pub fn hello(&self, gateway: &Gateway) -> Value {
         let dispatcher = gateway.agents.dispatcher();
         let (paths, agent) = (dispatcher.config().paths(), dispatcher.config().default_agent());
-        json!({
+        let mut hello = json!({
             "type": "hello-ok",
             "protocol": PROTOCOL,
             "server": {"version": VERSION, "connId": uuid::Uuid::new_v4().to_string()},
@@ -126,6 +151,13 @@ impl Peer {
             },
             "auth": {"method": "token", "role": "operator", "scopes": self.scopes},
             "policy": {"maxPayload": MAX_BODY_BYTES, "maxBufferedBytes": MAX_BUFFERED_BYTES, "tickIntervalMs": TICK.as_millis() as u64},
-        })
+        });
+        if self.is_node {
+            // Nodes expect a token to send next time. It proves nothing here: their key does.
+            hello["auth"] = json!({"role": "node", "scopes": [], "deviceToken": uuid::Uuid::new_v4().to_string()});
+            hello["features"]["methods"] = json!(methods::OF_DEVICES);
+            hello["snapshot"] = json!({"presence": [], "health": {"ok": true}});
+        }
+        hello
     }
 }

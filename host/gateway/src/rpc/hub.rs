@@ -20,6 +20,7 @@ pub enum Frame {
     Response(String),
     /// Its name and payload. The number is added as it is sent.
     Event(String, Arc<str>),
+    Close,
 }
 
 impl Frame {
@@ -27,6 +28,7 @@ impl Frame {
         match self {
             Self::Response(text) => text.len(),
             Self::Event(name, payload) => name.len() + payload.len(),
+            Self::Close => 0,
         }
     }
 }
@@ -36,6 +38,12 @@ pub struct Outbox {
     frames: mpsc::UnboundedSender<Frame>,
     buffered: Arc<AtomicUsize>,
     pub overflowed: CancellationToken,
+}
+
+impl PartialEq for Outbox {
+    fn eq(&self, other: &Self) -> bool {
+        self.frames.same_channel(&other.frames)
+    }
 }
 
 impl Outbox {
@@ -92,7 +100,7 @@ impl Hub {
     }
 
     pub fn leave(&self, outbox: &Outbox) {
-        self.0.lock().retain(|(other, _)| !other.frames.same_channel(&outbox.frames));
+        self.0.lock().retain(|(other, _)| other != outbox);
     }
 
     /// `payload` is built only if somebody is listening.

@@ -11,7 +11,7 @@ use serde_json::{Value, json};
 
 use super::handshake::Peer;
 use super::hub::Outbox;
-use super::{RpcError, Scope};
+use super::{Line, RpcError, Scope};
 use crate::Gateway;
 
 type Answer = Result<Value, RpcError>;
@@ -35,6 +35,9 @@ const METHODS: &[(&str, Scope)] = &[
     ("plugin.approval.list", Scope::Approvals),
     ("plugin.approval.resolve", Scope::Approvals),
 ];
+
+/// They need no scope, since a connection can answer only what was sent to it.
+pub const OF_DEVICES: [&str; 2] = ["node.invoke.result", "node.invoke.progress"];
 
 pub struct Request<'a> {
     pub gateway: &'a Gateway,
@@ -64,6 +67,9 @@ pub async fn answer(request: Request<'_>, method: String, params: Value) {
 
 /// `None` if the method has sent its response itself.
 async fn dispatch(request: &Request<'_>, method: &str, params: Value) -> Result<Option<Value>, RpcError> {
+    if let Some(devices) = request.gateway.devices.get().filter(|_| OF_DEVICES.contains(&method)) {
+        return devices.hear(&Line(request.outbox.clone()), method, params).map(|()| Some(json!({"ok": true})));
+    }
     scopes(request.gateway).find(|(name, _)| *name == method).map_or(Ok(()), |(_, scope)| request.require(scope))?;
     let answer = match method {
         "health" => request.health().await,

@@ -11,8 +11,11 @@ impl Request<'_> {
     pub async fn health(&self) -> Answer {
         let (started, dispatcher) = (std::time::Instant::now(), self.gateway.agents.dispatcher());
         let config = dispatcher.config();
-        let sessions = self.recent_sessions().await?;
-        let agent = |id| json!({"agentId": id, "isDefault": id == config.default_agent()});
+        let (sessions, mut agents) = (self.recent_sessions("").await?, Vec::new());
+        for id in config.agent_ids() {
+            let own = self.recent_sessions(&format!("agent:{}:", self.session(Some(id), None)?.agent())).await?;
+            agents.push(json!({"agentId": id, "isDefault": id == config.default_agent(), "sessions": own}));
+        }
         let loaded = dispatcher.extensions().iter().map(|plugin| plugin.manifest().id.as_str());
         Ok(json!({
             "ok": true,
@@ -22,7 +25,7 @@ impl Request<'_> {
             "channelOrder": [],
             "channelLabels": {},
             "defaultAgentId": config.default_agent(),
-            "agents": Value::from_iter(config.agent_ids().into_iter().map(agent)),
+            "agents": agents,
             "sessions": sessions,
             "durationMs": started.elapsed().as_millis() as u64,
         }))
@@ -39,14 +42,20 @@ impl Request<'_> {
             "modelProblem": model.err().map(|error| error.to_string()),
             "plugins": Value::from_iter(dispatcher.extensions().iter().map(|plugin| plugin.status())),
             "degradedPlugins": self.unhealthy_plugins(),
-            "sessions": self.recent_sessions().await?,
+            "sessions": self.recent_sessions("").await?,
         }))
     }
 
-    async fn recent_sessions(&self) -> Answer {
+    async fn recent_sessions(&self, prefix: &str) -> Answer {
         let dispatcher = self.gateway.agents.dispatcher();
-        let (recent, count) = dispatcher.services().store.list("", 5, 0).await.map_err(RpcError::unavailable)?;
-        Ok(json!({"count": count, "recent": recent}))
+        let (recent, count) = dispatcher.services().store.list(prefix, 5, 0).await.map_err(RpcError::unavailable)?;
+        let aged = recent.iter().map(|session| {
+            let mut row = json!(session);
+            row["age"] = now_ms().saturating_sub(session.updated_at as u64).into();
+            row
+        });
+        let folder = dispatcher.config().paths().host();
+        Ok(json!({"path": folder.to_string_lossy(), "count": count, "recent": Value::from_iter(aged)}))
     }
 
     fn unhealthy_plugins(&self) -> Value {
