@@ -83,8 +83,8 @@ impl Gateway {
         let stream = TcpStream::connect(&self.address).unwrap();
         stream.set_read_timeout(Some(PATIENCE)).unwrap();
         let (socket, _) = tungstenite::client(format!("ws://{}", self.address), stream).unwrap();
-        let mut socket = Socket { socket, unread: VecDeque::new(), requests: 0 };
-        socket.event("connect.challenge");
+        let mut socket = Socket { socket, unread: VecDeque::new(), requests: 0, nonce: String::new() };
+        socket.nonce = socket.event("connect.challenge")["nonce"].as_str().unwrap().into();
         socket
     }
 
@@ -112,6 +112,8 @@ pub struct Socket {
     socket: WebSocket<TcpStream>,
     unread: VecDeque<Value>,
     requests: u32,
+    /// From the challenge.
+    pub nonce: String,
 }
 
 impl Socket {

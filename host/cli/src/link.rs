@@ -27,7 +27,7 @@ pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
 pub async fn connect(config: &Config, role: Role) -> Result<Option<Client>> {
     let mut settings = Settings::load(config)?;
     if let Some((url, token)) = &settings.remote {
-        return Ok(Some(Client::connect(url, token.as_ref(), role).await?));
+        return Ok(Some(Client::remote(config, url, token.as_ref(), role).await?));
     }
     for _ in 0..1000 {
         let Some(running) = Instance::find(config.paths()) else { return Ok(None) };

@@ -12,6 +12,7 @@ use openclaw_config::Config;
 use openclaw_exec::Exec;
 use openclaw_gateway::Gateway;
 use openclaw_mcp::Clients;
+use openclaw_nodes::Nodes;
 use openclaw_policy::plugins::PluginPolicy;
 use openclaw_registry::{Bundled, Catalog};
 use openclaw_runtime::{Plugin, Runtime};
@@ -44,6 +45,7 @@ pub fn load_skills(config: &Arc<Config>, catalog: &Catalog) -> Result<Arc<Librar
 pub struct App {
     pub runtime: Runtime,
     pub exec: Arc<Exec>,
+    pub nodes: Arc<Nodes>,
     pub automation: Arc<Automation>,
     pub audit: AuditLog,
     pub overrides: Overrides,
@@ -66,6 +68,7 @@ impl App {
             reloads: watch::Sender::new(()),
             runtime,
             exec: Exec::new(),
+            nodes: Nodes::new(paths),
             automation: Automation::new(paths),
             audit,
             services,
@@ -90,7 +93,10 @@ impl App {
         crate::mcp::follow_lists(self);
         let methods =
             methods::all(self).into_iter().chain(crate::mcp::methods(self)).chain(crate::automation::methods(self));
+        let methods = methods.chain(self.nodes.methods());
         let gateway = Gateway::new(Agents::new(wiring.dispatcher.clone()), settings, methods.collect());
+        self.nodes.attach(&gateway);
+        self.exec.reach(self.nodes.clone());
         gateway.agents().control_with(AppControls(Arc::downgrade(self)));
         self.automation.attach(gateway.agents(), Arc::new(AppControls(Arc::downgrade(self))));
         *self.live.lock() = Some((gateway.clone(), wiring));

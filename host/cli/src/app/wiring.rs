@@ -31,6 +31,7 @@ pub fn schema() -> Schema {
         openclaw_mcp::describe,
         openclaw_media::describe,
         openclaw_net::describe,
+        openclaw_nodes::describe,
         openclaw_policy::plugins::describe,
         openclaw_policy::tools::describe,
         openclaw_skills::describe,
@@ -60,8 +61,13 @@ impl Wiring {
         let (net, modes) = (NetSettings::load(config)?, SandboxModes::load(config)?);
         let (web, media) = (Web::load(config)?, openclaw_media::Settings::load(config)?);
         let skills = load_skills(config, &catalog)?;
-        let native =
-            [openclaw_files::tools(config)?, app.exec.tools(config)?, skills.tools(), app.automation.tools(config)?];
+        let native = [
+            openclaw_files::tools(config)?,
+            app.exec.tools(config)?,
+            app.nodes.tools(config)?,
+            skills.tools(),
+            app.automation.tools(config)?,
+        ];
         // Keeping the egress keeps its open connections.
         let egress =
             old.filter(|old| old.net == net).map_or_else(|| Egress::new(net.clone()), |old| old.egress.clone());

@@ -78,7 +78,7 @@ pub enum Command {
 
 impl Command {
     pub fn is_daemon(&self) -> bool {
-        matches!(self, Self::Gateway(args) if args.runs())
+        matches!(self, Self::Gateway(args) if args.runs()) || matches!(self, Self::Node(_))
     }
 
     pub fn run(self) -> Result<()> {

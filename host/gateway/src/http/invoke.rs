@@ -14,6 +14,7 @@ use serde_json::{Value, json};
 
 use super::{Failure, read_json};
 use crate::Gateway;
+use crate::replays::fingerprint;
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -25,6 +26,7 @@ pub struct Invocation {
     action: Option<String>,
     session_key: Option<String>,
     agent_id: Option<String>,
+    idempotency_key: Option<String>,
 }
 
 impl Invocation {
@@ -43,7 +45,13 @@ impl Invocation {
         if let Some((args, action)) = args.as_object_mut().zip(self.action) {
             args.entry("action").or_insert(action.into());
         }
-        dispatcher.call(dispatcher.context(caller), &self.name, args).await
+        let key = self.idempotency_key.filter(|key| !key.is_empty());
+        let key = key.map(|key| (key, fingerprint((&caller.session_key, &self.name, &args))));
+        let call = async move { dispatcher.call(dispatcher.context(caller), &self.name, args).await };
+        match key {
+            Some((key, request)) => gateway.replays.once(&key, request, call)?.await,
+            None => call.await,
+        }
     }
 }
 

@@ -94,7 +94,7 @@ fn call(Call { method, params, url, token, .. }: Call) -> Result<()> {
     let params: Value = serde_json::from_str(&params).context("--params is not valid JSON")?;
     output::json(&block_on(async {
         let mut client = match url {
-            Some(url) => Client::connect(&url, token.map(Secret::new).as_ref(), Role::Script).await?,
+            Some(url) => Client::remote(&*load_config()?, &url, token.map(Secret::new).as_ref(), Role::Script).await?,
             None => require_gateway(&*load_config()?, Role::Script).await?,
         };
         Ok(client.call(&method, params).await?)
