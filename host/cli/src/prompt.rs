@@ -9,6 +9,8 @@ use serde_json::{Value, json};
 
 use crate::output;
 
+pub const NO_TERMINAL: &str = "this needs your consent, and there is no terminal to ask in; add --yes to give it";
+
 pub fn is_interactive() -> bool {
     io::stdin().is_terminal() && io::stderr().is_terminal()
 }
@@ -18,7 +20,7 @@ pub fn confirm(question: &str, yes: bool) -> Result<()> {
     if yes {
         return Ok(());
     }
-    ensure!(is_interactive(), "this needs your consent, and there is no terminal to ask in; add --yes to give it");
+    ensure!(is_interactive(), NO_TERMINAL);
     match ask(&format!("{question} [y/N] "))?.as_str() {
         "y" | "yes" => Ok(()),
         _ => bail!("cancelled; nothing was changed"),

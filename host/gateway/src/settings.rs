@@ -67,6 +67,10 @@ struct Remote {
 #[derive(Default, Deserialize, JsonSchema)]
 #[serde(default, rename_all = "camelCase")]
 struct ControlUi {
+    /// Whether the Control UI is served.
+    enabled: Option<bool>,
+    /// A path to serve it under, such as `/openclaw`.
+    base_path: String,
     /// Web origins that may call the gateway. Their names are also accepted as its `Host`.
     allowed_origins: Vec<String>,
 }
@@ -127,6 +131,8 @@ pub struct Settings {
     pub remote: Option<(String, Option<Secret>)>,
     /// Settings that were not followed as written.
     pub warnings: Vec<ConfigError>,
+    /// The path that the Control UI is under, with no `/` at its end. `None` if it is off.
+    pub control_ui: Option<String>,
     pub(crate) allowed_origins: Vec<String>,
     pub(crate) chat_completions: bool,
     pub(crate) denied_tools: Vec<String>,
@@ -172,12 +178,19 @@ impl Settings {
         let remote = remote
             .map(|url| (url, section.remote.token.and_then(|_| secret("gateway.remote.token")).or(token.clone())));
 
+        let steps = section.control_ui.base_path.split('/').map(str::trim).filter(|step| !step.is_empty());
+        let base: String = steps.flat_map(|step| ["/", step]).collect();
+        if base.contains(|c: char| !c.is_ascii_alphanumeric() && !"/-_.~".contains(c)) {
+            return Err(config.error("gateway.controlUi.basePath", "must be a plain path, such as /openclaw"));
+        }
+
         let token_file = token.is_none().then(|| config.paths().host().join("token"));
         let made = token_file.as_ref().and_then(|file| std::fs::read_to_string(file).ok());
         Ok(Self {
             address: SocketAddr::new(ip, port.unwrap_or(DEFAULT_PORT)),
             remote,
             warnings,
+            control_ui: (section.control_ui.enabled != Some(false)).then_some(base),
             allowed_origins: section.control_ui.allowed_origins,
             chat_completions: section.http.endpoints.chat_completions.enabled != Some(false),
             denied_tools: section.tools.deny,

@@ -15,6 +15,7 @@ use crate::Studio;
 const FOLDER: &str = ".openclaw/media";
 /// Runs that fail never ask for their files.
 const MAX_WAITING: usize = 256;
+const MAX_READ_BYTES: u64 = 25 << 20;
 const TYPES: [(&str, &str); 11] = [
     ("image/png", "png"),
     ("image/jpeg", "jpg"),
@@ -77,6 +78,17 @@ impl Studio {
         });
         taken
     }
+}
+
+/// One of the files that were kept in this workspace, unless it is now too large to send to a client.
+pub fn read_kept(workspace: &Path, name: &str) -> io::Result<Media> {
+    let folder = Dir::open_ambient_dir(workspace, cap_std::ambient_authority())?.open_dir(FOLDER)?;
+    let kind = TYPES.iter().find(|(_, extension)| Path::new(name).extension().is_some_and(|it| it == *extension));
+    let ((mime_type, _), file) = (kind.ok_or(io::ErrorKind::NotFound)?, folder.metadata(name)?);
+    if !file.is_file() || file.len() > MAX_READ_BYTES {
+        return Err(io::ErrorKind::FileTooLarge.into());
+    }
+    Ok(Media { mime_type: (*mime_type).into(), data: folder.read(name)? })
 }
 
 fn save(workspace: &Path, files: &[Media], ttl_hours: f64) -> io::Result<Vec<PathBuf>> {

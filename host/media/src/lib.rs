@@ -17,6 +17,7 @@ use openclaw_api::{MediaProvider, Tool};
 use openclaw_config::Config;
 use parking_lot::Mutex;
 
+pub use crate::files::read_kept;
 pub use crate::settings::{Settings, describe};
 use crate::speech::Preferences;
 

@@ -8,6 +8,7 @@ mod channels;
 mod chat;
 pub mod config;
 mod cron;
+mod dashboard;
 mod doctor;
 mod external;
 pub mod gateway;
@@ -30,6 +31,8 @@ use anyhow::Result;
 pub enum Command {
     /// Run the gateway, or manage the one in the background
     Gateway(gateway::Args),
+    /// Open the Control UI in a browser, signed in
+    Dashboard(dashboard::Args),
     /// Talk with an agent in the terminal
     Chat(chat::Args),
     /// Send an agent one message, and print its reply
@@ -84,6 +87,7 @@ impl Command {
     pub fn run(self) -> Result<()> {
         match self {
             Self::Gateway(args) => gateway::run(args),
+            Self::Dashboard(args) => dashboard::run(args),
             Self::Chat(args) => chat::run(args),
             Self::Agent(args) => agent::run(args),
             Self::Tools(args) => tools::run(args),

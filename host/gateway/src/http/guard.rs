@@ -8,17 +8,22 @@ use axum::http::{HeaderMap, StatusCode};
 use axum::middleware::Next;
 use axum::response::Response;
 
-use super::{Failure, plugins};
+use super::{Failure, plugins, ui};
 use crate::{Gateway, Settings};
 
 const PROBES: [&str; 3] = ["/health", "/healthz", "/readyz"];
 
-pub async fn check(State(gateway): State<Arc<Gateway>>, request: Request, next: Next) -> Result<Response, Failure> {
-    let (path, headers) = (request.uri().path(), request.headers());
+pub async fn check(State(gateway): State<Arc<Gateway>>, mut request: Request, next: Next) -> Result<Response, Failure> {
     // A webhook comes through a tunnel, under a name that only its sender knows.
-    if !plugins::is_public(&gateway, path) {
+    if !plugins::is_public(&gateway, request.uri().path()) {
         let settings = gateway.settings.load();
-        check_names(&settings, headers)?;
+        check_names(&settings, request.headers())?;
+        // Answered here, and not let through, so that no base path can open another endpoint.
+        request = match ui::answer(&gateway, &settings, request).await {
+            Ok(response) => return Ok(response),
+            Err(request) => request,
+        };
+        let (path, headers) = (request.uri().path(), request.headers());
         // A WebSocket gives its token in its first frame.
         if path != "/" && !PROBES.contains(&path) && !has_token(&settings, headers) {
             let message =

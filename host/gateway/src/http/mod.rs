@@ -5,6 +5,7 @@ mod conversation;
 mod guard;
 mod invoke;
 mod plugins;
+mod ui;
 
 use std::sync::Arc;
 

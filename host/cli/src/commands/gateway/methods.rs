@@ -7,11 +7,12 @@ use openclaw_agent::SessionKey;
 use openclaw_gateway::{Method, RpcError, Scope};
 use serde_json::{Value, json};
 
+use super::{manage, overview};
 use crate::app::{App, Wiring};
 use crate::commands::plugins::describe;
 
 pub fn all(app: &Arc<App>) -> Vec<Method> {
-    let method = |name, scope, answer: fn(&App, &Wiring, &Value) -> Result<Value>| {
+    let method = |name, scope, answer: fn(&App, &Arc<Wiring>, &Value) -> Result<Value>| {
         let app = Arc::downgrade(app);
         Method::new(name, scope, move |params| {
             let app = app.upgrade();
@@ -29,15 +30,25 @@ pub fn all(app: &Arc<App>) -> Vec<Method> {
         method("plugins.list", Scope::Read, |_, wiring, _| Ok(describe::catalog(&wiring.catalog))),
         method("plugins.inspect", Scope::Read, plugins_inspect),
         method("plugins.runtime", Scope::Read, |_, wiring, params| {
-            Ok(describe::running(wiring, params["pluginId"].as_str().context("pluginId is missing")?, "the gateway"))
+            Ok(describe::running(wiring, text(params, "pluginId")?, "the gateway"))
         }),
         method("plugins.reload", Scope::Admin, |app, _, _| app.reload().map(|()| json!({"ok": true}))),
         method("reload.status", Scope::Read, |app, wiring, _| Ok(json!({"problems": app.problems.list(wiring)}))),
         method("skills.status", Scope::Read, skills_status),
+        method("plugins.overview", Scope::Read, overview::plugins),
+        method("plugins.change", Scope::Admin, manage::change),
+        method("plugins.upload", Scope::Admin, manage::upload),
+        method("tools.overview", Scope::Read, overview::tools),
+        method("subagents.list", Scope::Read, overview::subagents),
+        method("media.get", Scope::Read, overview::media),
     ]
 }
 
-fn plugins_inspect(_: &App, wiring: &Wiring, params: &Value) -> Result<Value> {
+pub(super) fn text<'a>(params: &'a Value, name: &str) -> Result<&'a str> {
+    params[name].as_str().with_context(|| format!("{name} is missing"))
+}
+
+fn plugins_inspect(_: &App, wiring: &Arc<Wiring>, params: &Value) -> Result<Value> {
     let entry = params["pluginId"].as_str().and_then(|id| wiring.catalog.get(id));
     let plugin = describe::entry(entry.context("pluginId names no plugin")?);
     let declared =
@@ -45,7 +56,7 @@ fn plugins_inspect(_: &App, wiring: &Wiring, params: &Value) -> Result<Value> {
     Ok(json!({"ok": true, "plugin": plugin, "declared": declared}))
 }
 
-fn skills_status(_: &App, wiring: &Wiring, params: &Value) -> Result<Value> {
+fn skills_status(_: &App, wiring: &Arc<Wiring>, params: &Value) -> Result<Value> {
     let config = wiring.dispatcher.config();
     let session = SessionKey::resolve(config, params["agentId"].as_str(), None).map_err(anyhow::Error::msg)?;
     Ok(wiring.skills.status(session.agent(), &config.workspace(session.agent())?))

@@ -1,7 +1,9 @@
 //! `openclaw gateway`.
 
 mod background;
+mod manage;
 pub mod methods;
+mod overview;
 mod serve;
 mod status;
 

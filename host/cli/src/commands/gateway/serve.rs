@@ -23,6 +23,7 @@ pub fn run(port: Option<u16>) -> Result<()> {
     settings.ensure_token(&config)?;
     let address = SocketAddr::new(settings.address.ip(), port.unwrap_or(settings.address.port()));
     let token_file = settings.token_file().cloned();
+    let ui_path = settings.control_ui.clone();
     allow_more_open_files();
 
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
@@ -33,6 +34,10 @@ pub fn run(port: Option<u16>) -> Result<()> {
         instance.publish(address)?;
         let until_signal = async {
             tracing::info!("listening on http://{address}");
+            if let Some(base) = ui_path {
+                let page = openclaw_gateway::reachable(address);
+                tracing::info!("the Control UI is at http://{page}{base}/; `openclaw dashboard` signs you in");
+            }
             tokio::spawn(app.automation.clone().serve(gateway.stopping()));
             tokio::spawn(after_start(app.clone(), token_file, loaded_at));
             tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }

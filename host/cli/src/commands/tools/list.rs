@@ -21,7 +21,7 @@ pub struct Args {
     json: bool,
 }
 
-#[derive(clap::Args)]
+#[derive(Default, clap::Args)]
 pub struct CallerArgs {
     /// Answer for this agent
     #[arg(long)]
@@ -46,9 +46,15 @@ pub struct CallerArgs {
     group: Option<String>,
 }
 
+impl CallerArgs {
+    pub fn for_agent(agent: Option<&str>) -> Self {
+        Self { agent: agent.map(String::from), ..Self::default() }
+    }
+}
+
 /// The tools as one caller finds them.
 pub struct View {
-    pub wiring: Wiring,
+    pub wiring: Arc<Wiring>,
     pub caller: Caller,
     rules: Arc<WorkspaceRules>,
 }
@@ -81,9 +87,13 @@ pub struct Source {
 impl View {
     pub fn new(args: CallerArgs) -> Result<Self> {
         let config = load_config()?;
-        let wiring = App::new(&config).wire(&config)?;
+        Self::of(Arc::new(App::new(&config).wire(&config)?), args)
+    }
+
+    pub fn of(wiring: Arc<Wiring>, args: CallerArgs) -> Result<Self> {
+        let config = wiring.dispatcher.config();
         let name = "main".to_owned() + &":subagent:any".repeat(args.depth.min(2).into());
-        let session = SessionKey::resolve(&config, args.agent.as_deref(), Some(&name)).map_err(Error::msg)?;
+        let session = SessionKey::resolve(config, args.agent.as_deref(), Some(&name)).map_err(Error::msg)?;
         let usual = wiring.dispatcher.caller(&session, None)?;
         let caller = Caller {
             model: args.model.or(usual.model),
@@ -149,7 +159,8 @@ impl View {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
+#[serde(rename_all = "lowercase")]
 pub enum State {
     On,
     Asks,

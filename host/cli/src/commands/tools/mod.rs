@@ -2,7 +2,7 @@
 
 mod call;
 mod explain;
-mod list;
+pub mod list;
 
 #[derive(clap::Args)]
 pub struct Args {
