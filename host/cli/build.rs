@@ -9,6 +9,9 @@ use sha2::{Digest, Sha256};
 const TARGET: &str = "wasm32-wasip2";
 /// Built like the rest, and left for the user to install.
 const EXAMPLES: [&str; 1] = ["echo"];
+/// Takes minutes to link. So it is built alone, where no other plugin's features reach its dependencies, and its
+/// manifest is added afterwards.
+const ENGINE: &str = "javascript";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;
@@ -25,28 +28,66 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     names.sort();
     // OUT_DIR is TARGET/PROFILE/build/PACKAGE/out. Every profile shares one folder of plugins, beside them.
     let target_dir = out.ancestors().nth(4).unwrap_or(&out).join("plugins");
-    build(&root, &target_dir, &names)?;
+    let (engine, others): (Vec<_>, Vec<_>) = names.iter().partition(|name| *name == ENGINE);
+    for packages in [others, engine].iter().filter(|packages| !packages.is_empty()) {
+        build(&root, &target_dir, packages)?;
+    }
 
-    let mut list = String::new();
+    // The manifests lie together, so that listing the plugins loads none of their code.
+    let (mut list, mut manifests) = (String::new(), Vec::<u8>::new());
     for name in names.iter().filter(|name| !EXAMPLES.contains(&name.as_str())) {
-        let wasm =
+        let mut wasm =
             fs::read(target_dir.join(TARGET).join("plugin").join(name.replace('-', "_")).with_extension("wasm"))?;
+        let (manifest, start) = (read_manifest(&root, name)?, manifests.len());
+        if name == ENGINE {
+            wasm.extend(manifest_section(&manifest));
+        }
+        manifests.extend(&manifest);
         let (copy, digest) = (out.join(format!("{name}.wasm")), Sha256::digest(&wasm).to_vec());
         fs::write(&copy, wasm)?;
-        list += &format!("Bundled {{ wasm: include_bytes!({copy:?}), digest: Digest({digest:?}) }},\n");
+        let manifest = format!("MANIFESTS.split_at({}).0.split_at({start}).1", manifests.len());
+        list += &format!(
+            "Bundled {{ manifest: {manifest}, wasm: include_bytes!({copy:?}), digest: Digest({digest:?}) }},\n"
+        );
     }
     fs::write(out.join("spellings.rs"), format!("&{:?}", spellings(&root, &names)?))?;
-    fs::write(out.join("bundled.rs"), format!("&[{list}]"))?;
+    fs::write(out.join("bundled.rs"), format!("{{ static MANIFESTS: &[u8] = &{manifests:?}; &[{list}] }}"))?;
+    group_hot_code(&root)?;
     println!("cargo::rustc-env=OPENCLAW_PLUGIN_TARGET_DIR={}", target_dir.display());
     Ok(())
+}
+
+fn read_manifest(root: &Path, name: &str) -> std::io::Result<Vec<u8>> {
+    fs::read(root.join("plugins").join(name).join("openclaw.plugin.json"))
+}
+
+/// See `layout/record.py`. Not every linker reads such a script, so it is given only to the default one.
+fn group_hot_code(root: &Path) -> Result<(), env::VarError> {
+    let script = root.join("host/cli/layout/hot.ld");
+    println!("cargo::rerun-if-changed={}", script.display());
+    let has_own_linker = env::var("RUSTC_LINKER").is_ok()
+        || ["linker", "fuse-ld", "ld-path"]
+            .iter()
+            .any(|flag| env::var("CARGO_ENCODED_RUSTFLAGS").is_ok_and(|it| it.contains(flag)));
+    if env::var("PROFILE")? == "release" && env::var("CARGO_CFG_TARGET_OS")? == "linux" && !has_own_linker {
+        println!("cargo::rustc-link-arg-bins=-Wl,-T,{}", script.display());
+    }
+    Ok(())
+}
+
+/// A custom section: its id of 0, its length as five bytes of LEB128, its name and its content.
+fn manifest_section(manifest: &[u8]) -> Vec<u8> {
+    let name = b"openclaw.manifest";
+    let content = [&[name.len() as u8], &name[..], manifest].concat();
+    let length = [0, 7, 14, 21].map(|shift| (content.len() >> shift) as u8 | 0x80);
+    [&[0], &length[..], &[0], &content].concat()
 }
 
 /// The `configFrom` of every manifest, which the config needs before any plugin is looked at.
 fn spellings(root: &Path, names: &[String]) -> Result<Vec<(String, String)>, Box<dyn std::error::Error>> {
     let mut pairs = Vec::new();
     for name in names {
-        let manifest = fs::read(root.join("plugins").join(name).join("openclaw.plugin.json"))?;
-        let manifest: serde_json::Value = serde_json::from_slice(&manifest)?;
+        let manifest: serde_json::Value = serde_json::from_slice(&read_manifest(root, name)?)?;
         for pair in manifest["configFrom"].as_array().into_iter().flatten() {
             let (from, to) = pair["from"].as_str().zip(pair["to"].as_str()).ok_or("configFrom needs from and to")?;
             pairs.push((from.to_owned(), format!("plugins.entries.{name}.config.{to}")));
@@ -64,10 +105,10 @@ fn require_target() -> Result<(), Box<dyn std::error::Error>> {
     Ok(())
 }
 
-fn build(root: &Path, target_dir: &Path, names: &[String]) -> Result<(), Box<dyn std::error::Error>> {
+fn build(root: &Path, target_dir: &Path, names: &[&String]) -> Result<(), Box<dyn std::error::Error>> {
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(root).args(["build", "--profile", "plugin", "--target", TARGET, "--target-dir"]).arg(target_dir);
-    cargo.args(names.iter().flat_map(|name| ["--package", name]));
+    cargo.args(names.iter().flat_map(|name| ["--package", name.as_str()]));
     // These are meant for the host: its CPU's flags, or clippy in place of rustc.
     for name in ["RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CARGO_BUILD_BUILD_DIR"] {
         cargo.env_remove(name);

@@ -12,9 +12,7 @@ import openai
 def ask(base_url: str, token: str, message: str) -> dict[str, object]:
     client = openai.OpenAI(base_url=base_url, api_key=token, max_retries=0)
     with client.chat.completions.stream(
-        model="openclaw",
-        messages=[{"role": "user", "content": message}],
-        stream_options={"include_usage": True},
+        model="openclaw", messages=[{"role": "user", "content": message}], stream_options={"include_usage": True}
     ) as stream:
         pieces = [event.delta for event in stream if event.type == "content.delta"]
         completion = stream.get_final_completion()

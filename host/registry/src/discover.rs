@@ -3,13 +3,13 @@
 use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
-use openclaw_api::Code;
+use openclaw_api::{Code, Manifest};
 use openclaw_config::Config;
 use openclaw_policy::plugins::{Candidate, Origin, PluginPolicy};
 
 use crate::index::{Index, Summary};
 use crate::read::{self, Content, children};
-use crate::{Bundle, Bundled, Lock, component};
+use crate::{Bundle, Bundled, Lock};
 
 /// A file or folder that should be a plugin.
 pub struct Found {
@@ -79,7 +79,7 @@ fn on_disk(origin: Origin, path: &Path, lock: &Lock, index: &mut Index) -> Found
 
 fn embedded(bundled: &Bundled) -> Found {
     let (origin, location) = (Origin::Bundled, Bundled::LOCATION.to_owned());
-    let plugin = component::inspect(bundled.wasm).map_err(|error| error.to_string()).and_then(|manifest| {
+    let plugin = Manifest::parse(bundled.manifest).map_err(|error| error.to_string()).and_then(|manifest| {
         let summary = Summary { manifest: manifest.into(), digest: bundled.digest, signer: None };
         Ok((read::candidate(summary, origin, &location)?, Content::Component(Code::Embedded(bundled.wasm))))
     });

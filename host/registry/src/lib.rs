@@ -31,6 +31,8 @@ pub use crate::setup::resolve_folder;
 
 /// A plugin that is built into the executable.
 pub struct Bundled {
+    /// The one that is in `wasm`.
+    pub manifest: &'static [u8],
     pub wasm: &'static [u8],
     pub digest: Digest,
 }

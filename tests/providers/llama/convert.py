@@ -73,10 +73,7 @@ def describe_tokenizer(writer: gguf.GGUFWriter, repository: str) -> None:
 
 def add_weights(writer: gguf.GGUFWriter, config: dict[str, Any], path: str) -> None:
     names = gguf.TensorNameMap(gguf.MODEL_ARCH.LLAMA, config["num_hidden_layers"])
-    rotary_heads = {
-        "q_proj": config["num_attention_heads"],
-        "k_proj": config["num_key_value_heads"],
-    }
+    rotary_heads = {"q_proj": config["num_attention_heads"], "k_proj": config["num_key_value_heads"]}
     eight_bit = gguf.GGMLQuantizationType.Q8_0
     for name, weights in read_tensors(path):
         layer = name.removesuffix(".weight")

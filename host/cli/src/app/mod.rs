@@ -152,3 +152,14 @@ impl App {
         Ok(Arc::new(wiring))
     }
 }
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn each_bundled_plugin_has_the_exports_that_its_manifest_lists() {
+        for bundled in super::BUNDLED {
+            let listed = openclaw_api::Manifest::parse(bundled.manifest).unwrap();
+            assert_eq!(openclaw_registry::component::inspect(bundled.wasm).unwrap(), listed);
+        }
+    }
+}
