@@ -1,1 +1,27 @@
-//! The browser tool.
+//! The `browser` tool.
+//!
+//! A [`Browser`] is what one config says about browsers. It hands each call to the *keeper* of the call's profile: a
+//! process of this executable that holds the browser from one call to the next, whichever process makes them.
+//! [`Keepers`] starts those processes, and ends them with this one.
+//!
+//! In a keeper, a `Driver` speaks the DevTools protocol to a Chromium that was launched or attached to, and runs each
+//! action as a `Job` on a `Tab`. The scripts in `page/` do the part that is quickest inside the page. Every connection
+//! of the page's passes the `Guard`, which applies `browser.ssrfPolicy`.
+
+mod args;
+mod attach;
+mod cdp;
+mod client;
+mod driver;
+mod error;
+mod guard;
+mod keeper;
+mod launch;
+mod settings;
+mod socket;
+mod tool;
+mod workspace;
+
+pub use crate::client::{Browser, Keepers};
+pub use crate::keeper::keep_if_asked;
+pub use crate::settings::describe;

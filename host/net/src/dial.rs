@@ -39,7 +39,10 @@ type AnyError = Box<dyn Error + Send + Sync>;
 
 impl Egress {
     pub(crate) async fn dial(&self, url: &Url, route: &Route) -> Result<Stream, NetError> {
-        let to = Destination::of(url)?;
+        self.dial_to(Destination::of(url)?, url, route).await
+    }
+
+    pub(crate) async fn dial_to(&self, to: Destination, url: &Url, route: &Route) -> Result<Stream, NetError> {
         let open = async {
             let stream = match route {
                 Route::Direct { private } => self.connect(&to.name(), to.port, *private).await?,

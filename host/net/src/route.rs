@@ -80,6 +80,17 @@ impl Egress {
         }
     }
 
+    /// Whether `url` is granted and leads where it may, as seen from here, for a program that connects by itself.
+    pub async fn check(&self, scope: &Scope, url: &Url) -> Result<(), NetError> {
+        match self.admit(scope, None, url).await? {
+            (_, route @ Route::Direct { private: false }) => {
+                let found = self.resolver(false).addresses(&Destination::of(url)?.name()).await;
+                found.map(drop).map_err(|error| crate::dial::connect_error(url, &route, &error))
+            }
+            _ => Ok(()),
+        }
+    }
+
     /// The proxy for `url`, with any password, to give to a program that makes its own connection.
     pub fn proxy_for(&self, url: &Url) -> Result<Option<Url>, NetError> {
         Ok(self.0.settings.proxies.choose(&Destination::of(url)?)?.map(|proxy| proxy.0.clone()))

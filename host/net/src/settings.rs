@@ -70,6 +70,11 @@ pub fn describe(schema: &mut Schema) {
 }
 
 impl NetSettings {
+    /// The same proxies and certificates, for a caller that has an `ssrfPolicy` of its own.
+    pub fn with_rules(self, rules: AddressRules) -> Self {
+        Self { rules, ..self }
+    }
+
     pub fn load(config: &Config) -> Result<Self, ConfigError> {
         let (section, fetch): (ProxySection, FetchSection) =
             (config.section("proxy")?, config.section("tools.web.fetch")?);

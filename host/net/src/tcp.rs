@@ -28,6 +28,14 @@ impl Egress {
         Ok(Tcp { stream, url })
     }
 
+    /// A bare connection to the origin of `url`, for a program that speaks HTTP and TLS itself.
+    pub async fn passage(&self, scope: &Scope, url: &Url) -> Result<Tcp, NetError> {
+        let (grant, route) = self.admit(scope, None, url).await?;
+        let to = Destination { tls: false, ..Destination::of(url)? };
+        let stream = scope.using(vec![grant], None, url, self.dial_to(to, url, &route)).await?;
+        Ok(Tcp { stream, url: url.clone() })
+    }
+
     /// For protocols that agree on TLS once they are connected. The certificate is checked as ever.
     pub async fn start_tls(&self, Tcp { stream, url }: Tcp) -> Result<Tcp, NetError> {
         let stream = self.encrypt(stream, Destination::of(&url)?.name()).await;

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::sync::Arc;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use futures_util::{SinkExt, StreamExt};
 use http::HeaderMap;
@@ -35,6 +35,10 @@ pub struct WebSocket {
     /// As the caller wrote it, with no secret.
     url: Url,
     filter: Arc<EchoFilter>,
+    /// The code that the server closed it with, if it gave one.
+    pub close_code: Option<u16>,
+    /// When anything was last received, a ping included.
+    pub last_heard: Instant,
 }
 
 impl Egress {
@@ -56,7 +60,7 @@ impl Egress {
         let filter = self.0.filters.get(scope);
         let open = async { handshake(self.dial(&url, &route).await?, &sent, headers).await };
         let socket = scope.using(grants, Some("GET"), &url, open).await.map_err(|error| filter.error(error))?;
-        Ok(WebSocket { socket, scope: scope.clone(), url, filter })
+        Ok(WebSocket { socket, scope: scope.clone(), url, filter, close_code: None, last_heard: Instant::now() })
     }
 }
 
@@ -93,10 +97,13 @@ impl WebSocket {
     pub async fn receive(&mut self) -> Result<Option<Frame>, NetError> {
         let redactor = &self.filter.redactor;
         loop {
-            return match self.socket.next().await {
+            let message = self.socket.next().await;
+            self.last_heard = Instant::now();
+            return match message {
                 Some(Ok(Message::Text(text))) => Ok(Some(Frame::Text(redactor.text(&text).into_owned()))),
                 Some(Ok(Message::Binary(bytes))) => Ok(Some(Frame::Binary(Cow::into_owned(redactor.bytes(&bytes))))),
-                Some(Ok(Message::Close(_))) => {
+                Some(Ok(Message::Close(frame))) => {
+                    self.close_code = frame.map(|frame| frame.code.into());
                     self.close().await;
                     Ok(None)
                 }

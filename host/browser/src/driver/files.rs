@@ -1,0 +1,128 @@
+//! Uploads and downloads. The browser itself never has a path in the workspace: files wait in the profile's folder.
+
+use std::path::Path;
+
+use chromiumoxide::cdp::browser_protocol::page::SetInterceptFileChooserDialogParams as InterceptChooser;
+use openclaw_api::ToolOutput;
+use serde_json::{Value, json};
+
+use super::capture::saved;
+use super::job::Job;
+use super::{Driver, State};
+use crate::args::{Action, Args, required};
+use crate::cdp::{Session, text};
+use crate::error::{Error, Result};
+
+const MOST_BYTES: f64 = (1u64 << 30) as f64;
+const MOST_UNSAVED: usize = 16;
+
+/// One that no call has saved yet.
+#[derive(Clone)]
+pub struct Download {
+    /// Also the name of its file.
+    pub id: String,
+    name: String,
+    /// Whether it came whole, once it has ended.
+    complete: Option<bool>,
+}
+
+impl Driver {
+    pub(super) fn on_download(&self, event: &Value) {
+        let (id, Some(folder)) = (text(&event["guid"]), &self.setup.files) else { return };
+        let cancel = |id: &str| self.root.tell("Browser.cancelDownload", json!({"guid": id}));
+        self.state.send_modify(|State { downloads, .. }| match event["state"].as_str() {
+            None => {
+                downloads.push(Download {
+                    id: id.into(),
+                    name: text(&event["suggestedFilename"]).into(),
+                    complete: None,
+                });
+                if downloads.len() > MOST_UNSAVED {
+                    let oldest = downloads.remove(0).id;
+                    cancel(&oldest);
+                    let _ = std::fs::remove_file(folder.join(oldest));
+                }
+            }
+            Some("inProgress") if event["receivedBytes"].as_f64() > Some(MOST_BYTES) => cancel(id),
+            Some("inProgress") => {}
+            Some(end) => {
+                downloads.iter_mut().filter(|it| it.id == id).for_each(|it| it.complete = Some(end == "completed"))
+            }
+        });
+    }
+}
+
+impl Job<'_> {
+    /// Saves the download that a click begins, or without a click the newest that is not saved yet.
+    pub async fn download(&self, args: &Args) -> Result<ToolOutput> {
+        let folder = self.folder("downloads", self.driver.setup.own)?;
+        let mut earlier = Vec::new();
+        if args.action == Action::Download {
+            earlier = self.before().downloads;
+            self.click(required(args.element(), "ref")?, args).await?;
+        }
+        self.waits_for("a download to begin");
+        let newest = |state: &State| state.downloads.iter().rfind(|it| !earlier.contains(&it.id)).cloned();
+        let Download { id, name, .. } = self.driver.until(newest).await?;
+        self.waits_for(format!("the download of {name:?} to end; `waitfordownload` goes on waiting"));
+        let ended = |state: &State| state.downloads.iter().find(|it| it.id == id).map_or(Some(false), |it| it.complete);
+        let forget = || self.driver.state.send_modify(|state| state.downloads.retain(|it| it.id != id));
+        if !self.driver.until(ended).await? {
+            forget();
+            return Err(Error::Failed(format!("the download of {name:?} failed, or is over 1 GiB")));
+        }
+        let file = std::fs::File::open(folder.join(&id)).map_err(Error::cannot("read the download"))?;
+        let path = self.workspace.save(&args.path, &name, file).await?;
+        forget();
+        let _ = std::fs::remove_file(folder.join(&id));
+        Ok(saved(&path))
+    }
+
+    /// Gives files to a file input, or to the chooser that a click on the element opens.
+    pub async fn upload(&self, args: &Args) -> Result<ToolOutput> {
+        let (folder, mut files) = (self.folder("uploads", true)?, Vec::new());
+        required(args.paths.first(), "paths")?;
+        for path in &args.paths {
+            files.push(self.workspace.copy_out(path, folder.join(uuid::Uuid::new_v4().to_string())).await?);
+        }
+        let (target, before) = (args.element().unwrap_or("input[type=file]"), self.before());
+        let (element, about) = self.ask(target, "inspect", &[]).await?;
+        let (session, node, multiple) = if about["file"] == true {
+            (element.frame.session.clone(), element.describe().await?, about["multiple"] == true)
+        } else {
+            let _chooser = Chooser::intercept(&element.frame.session).await?;
+            self.tab.change(|state| state.chooser = None);
+            self.click(target, args).await?;
+            self.waits_for(format!("the click on {target} to open a file chooser"));
+            let (session, event) = self.tab.until(|state| state.chooser.clone()).await;
+            let multiple = event["mode"] == "selectMultiple";
+            (session, event, multiple)
+        };
+        if files.len() > 1 && !multiple {
+            return Err(Error::Failed(format!("{target} takes one file")));
+        }
+        session.call("DOM.setFileInputFiles", json!({"files": files, "backendNodeId": node["backendNodeId"]})).await?;
+        self.aftermath(format!("Chose {}.", args.paths.join(", ")), before).await
+    }
+
+    fn folder(&self, what: &str, possible: bool) -> Result<&Path> {
+        let refusal = || Error::Refused(format!("{what} do not work in this profile; use the profile `openclaw`"));
+        self.driver.setup.files.as_deref().filter(|_| possible).ok_or_else(refusal)
+    }
+}
+
+/// While it lasts, a file chooser comes to us and not to the screen.
+struct Chooser<'a>(&'a Session);
+
+impl<'a> Chooser<'a> {
+    async fn intercept(session: &'a Session) -> Result<Self> {
+        let chooser = Self(session);
+        session.send(InterceptChooser::new(true)).await.map(|_| chooser)
+    }
+}
+
+impl Drop for Chooser<'_> {
+    fn drop(&mut self) {
+        drop(self.0.send(InterceptChooser::new(false)));
+    }
+}

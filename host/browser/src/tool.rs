@@ -1,0 +1,115 @@
+//! The tool itself: who may use which browser, and where a call goes.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use openclaw_api::{
+    Approval, ApprovalKind, ApprovalRequest, Call, Caller, Content, Tool, ToolError, ToolOutput, ToolSpec,
+};
+use serde_json::{Map, Value, json};
+
+use crate::args::Args;
+use crate::settings::allows_host_control;
+use crate::{Browser, args};
+
+/// On top of an action's own time, for a node to start its browser.
+const TIME_FOR_NODE: Duration = Duration::from_secs(30);
+
+struct BrowserTool {
+    spec: ToolSpec,
+    browser: Browser,
+}
+
+impl Browser {
+    pub fn into_tool(self) -> Arc<dyn Tool> {
+        let (name, description) = ("browser".into(), args::DESCRIPTION.into());
+        let spec = ToolSpec { name, description, parameters: args::parameters(), optional: false };
+        Arc::new(BrowserTool { spec, browser: self })
+    }
+}
+
+#[async_trait]
+impl Tool for BrowserTool {
+    fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    fn timeout(&self) -> Option<Duration> {
+        None
+    }
+
+    fn unavailable(&self, caller: &Caller) -> Option<String> {
+        let confined = caller.sandboxed && !allows_host_control(&self.browser.config, &caller.agent);
+        let why = "the session is sandboxed, and agents.defaults.sandbox.browser.allowHostControl is not true";
+        self.browser.check_enabled().err().map(|error| error.to_string()).or(confined.then(|| why.into()))
+    }
+
+    fn runs_alone(&self) -> bool {
+        true
+    }
+
+    async fn call(&self, call: &Call, args: Value) -> Result<ToolOutput, ToolError> {
+        if let Some(reason) = self.unavailable(&call.caller) {
+            return Err(ToolError::Denied(reason));
+        }
+        let names_node = args["node"].as_str().is_some_and(|node| !node.is_empty());
+        let mut output = match args["target"].as_str().unwrap_or(if names_node { "node" } else { "host" }) {
+            "host" => {
+                self.ask_before_attaching(call, &args).await?;
+                self.browser.call(args, &call.caller.workspace).await?
+            }
+            "node" => on_node(call, args).await?,
+            _ => return Err(ToolError::InvalidArguments("no browser runs in the sandbox; use target \"host\"".into())),
+        };
+        if call.caller.run_id.is_some() {
+            mark_page_text(&mut output);
+        }
+        Ok(output)
+    }
+}
+
+impl BrowserTool {
+    /// An operator's own command is its own approval.
+    async fn ask_before_attaching(&self, call: &Call, args: &Value) -> Result<(), ToolError> {
+        let profile = self.browser.settings.find(args["profile"].as_str().and_then(args::present))?;
+        let attaches = !matches!(args["action"].as_str(), Some("status" | "stop" | "profiles"));
+        let by_agent = call.caller.run_id.is_some() || call.nesting > 0;
+        if !(by_agent && attaches && self.browser.settings.is_users(profile)) || self.browser.is_running(profile).await
+        {
+            return Ok(());
+        }
+        let request = ApprovalRequest {
+            kind: ApprovalKind::Plugin,
+            title: format!("Attach to your own browser (profile {profile})"),
+            description: "agents could then act on every site that you are logged in to".into(),
+            can_remember: false,
+            fields: Map::from_iter([("toolName".into(), "browser".into())]),
+        };
+        match call.approve(request).await {
+            Ok(Approval::AllowOnce | Approval::AllowAlways) => Ok(()),
+            Ok(Approval::Deny) => Err(ToolError::Denied("the user did not let you attach to their browser".into())),
+            Err(silence) => Err(ToolError::Denied(format!("the user's own browser needs approval, but {silence}"))),
+        }
+    }
+}
+
+async fn on_node(call: &Call, mut args: Value) -> Result<ToolOutput, ToolError> {
+    let mut invoke = json!({"action": "invoke", "invokeCommand": "browser.proxy"});
+    if let Some(args) = args.as_object_mut() {
+        args.remove("target");
+        args.remove("node").into_iter().for_each(|node| invoke["node"] = node);
+    }
+    invoke["invokeParamsJson"] = args.to_string().into();
+    invoke["invokeTimeoutMs"] = json!((Args::read(args)?.timeout() + TIME_FOR_NODE).as_millis() as u64);
+    call.host.clone().call_tool(call, "nodes", invoke).await
+}
+
+/// Results that quote a page at length say so in their details.
+fn mark_page_text(output: &mut ToolOutput) {
+    if output.details.as_ref().is_some_and(|details| details["untrusted"] == true)
+        && let Some(Content::Text { text }) = output.content.first_mut()
+    {
+        *text = openclaw_web::mark_untrusted(text);
+    }
+}
