@@ -9,7 +9,7 @@ use wasmtime::component::ResourceTableError;
 use crate::engine::WASM_STACK_BYTES;
 use crate::instance::{MAX_HANDLES, MAX_TRANSFER_BYTES, Trace};
 
-#[derive(Debug, thiserror::Error)]
+#[derive(Debug, Clone, thiserror::Error)]
 pub enum Fault {
     #[error("cannot load: {0}")]
     Load(String),
@@ -27,6 +27,9 @@ pub enum Fault {
 
 impl Fault {
     pub fn from_trap(error: &wasmtime::Error, trace: &Trace) -> Self {
+        if let Some(fault) = error.downcast_ref::<Self>() {
+            return fault.clone();
+        }
         let notes = trace.notes.lock();
         if let Some(limit) = notes.memory_refused_at {
             return Self::Memory(limit);

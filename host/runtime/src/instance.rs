@@ -16,6 +16,7 @@ use crate::engine::{Engine, TABLE_ELEMENTS};
 use crate::imports::{self, Database, Network};
 use crate::plugin::Plugin;
 use crate::scheduler::Pace;
+use crate::script::Port;
 
 pub const MAX_HANDLES: usize = 512;
 /// The most that a guest can return, or pass to an import, at once.
@@ -62,6 +63,8 @@ pub struct State {
     pub database: Option<Database>,
     /// Only a channel's listener has one.
     pub inbox: Option<Arc<dyn Inbox>>,
+    /// Only the JavaScript engine has one.
+    pub port: Option<Box<Port>>,
     /// The runtime that the call came from. Work for the host goes there, even from the slow lane.
     pub home: Handle,
     wasi: WasiCtx,
@@ -84,6 +87,7 @@ impl State {
             network: Network::new(plugin.clone(), trace.clone(), terms.scope, idle).with_patience(terms.http_patience),
             database: None,
             inbox: None,
+            port: None,
             home: Handle::current(),
             wasi: imports::wasi_context(plugin, trace),
             http,

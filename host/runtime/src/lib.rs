@@ -5,7 +5,7 @@
 //!
 //! Every call gets a fresh instance. `exports` holds the ways in, and `imports` all that a guest can reach, each
 //! behind its grant. `instance` bounds its memory and handles, `scheduler` its share of the CPU, and `health` backs
-//! off a plugin that keeps failing.
+//! off a plugin that keeps failing. A TypeScript plugin differs only in `script`, which keeps one instance for it.
 
 mod bindings;
 mod compile;
@@ -17,6 +17,7 @@ mod imports;
 mod instance;
 mod plugin;
 mod scheduler;
+mod script;
 
 use std::collections::HashMap;
 use std::path::PathBuf;
@@ -30,6 +31,7 @@ pub use crate::compile::compile_if_asked;
 use crate::engine::Engine;
 pub use crate::exports::BrokenGuard;
 pub use crate::plugin::Plugin;
+pub use crate::script::Registered;
 
 pub struct Runtime {
     shared: Arc<Shared>,
@@ -41,11 +43,14 @@ struct Shared {
     cache: PathBuf,
     audit: Arc<dyn Audit>,
     engine: OnceLock<Result<Engine, String>>,
+    /// The JavaScript engine, which every script runs on.
+    javascript: tokio::sync::OnceCell<Arc<exports::Exports>>,
 }
 
 impl Runtime {
     pub fn new(cache: PathBuf, audit: Arc<dyn Audit>) -> Self {
-        Self { shared: Arc::new(Shared { cache, audit, engine: OnceLock::new() }), loaded: Mutex::default() }
+        let (engine, javascript) = Default::default();
+        Self { shared: Arc::new(Shared { cache, audit, engine, javascript }), loaded: Mutex::default() }
     }
 
     /// Replaces the set of loaded plugins. Calls in progress finish on their old code, unless they hold a grant
@@ -61,6 +66,7 @@ impl Runtime {
             })
             .collect();
         before.values().for_each(Plugin::revoke_all);
+        plugins.iter().for_each(|plugin| plugin.find_carriers(&plugins));
         loaded.extend(plugins.iter().map(|plugin| (plugin.id().to_owned(), plugin.clone())));
         plugins
     }

@@ -6,7 +6,9 @@ use std::sync::atomic::Ordering::Relaxed;
 use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
-use openclaw_api::{AuditKind, AuditRecord, Call, Capability, ChannelAccount, Outcome, PluginSetup, TimedOut};
+use openclaw_api::{
+    AuditKind, AuditRecord, Call, Capability, ChannelAccount, Code, Digest, Manifest, Outcome, PluginSetup, TimedOut,
+};
 use openclaw_net::{Egress, Observer, Scope};
 use parking_lot::Mutex;
 use tokio::sync::{OnceCell, Semaphore, watch};
@@ -18,6 +20,7 @@ use crate::fault::Fault;
 use crate::health::Health;
 use crate::imports::{IdleDatabase, LogLimit};
 use crate::instance::{State, Terms, Trace};
+use crate::script::Resident;
 use crate::{Shared, compile};
 
 /// A call that times out after computing for this long was spinning, not waiting for a slow server.
@@ -35,6 +38,9 @@ struct Inner {
     calls: Arc<Semaphore>,
     database: IdleDatabase,
     code: Arc<Loaded>,
+    resident: Arc<Resident>,
+    /// For a script, the plugins that speak the wire formats of its model providers.
+    carriers: OnceLock<Vec<Plugin>>,
     /// What the plugin of this id is granted now, which a reload can make less than `setup` says.
     granted_now: watch::Sender<BTreeSet<Capability>>,
 }
@@ -57,13 +63,15 @@ pub(crate) struct Guest {
 
 impl Plugin {
     pub(crate) fn new(shared: Arc<Shared>, setup: PluginSetup, egress: Egress, previous: Option<&Self>) -> Self {
-        let same_code = previous.filter(|previous| previous.setup().digest == setup.digest);
+        let same_code = previous.filter(|previous| digest_of(previous.setup()) == digest_of(&setup));
         let code = same_code.map(|previous| previous.0.code.clone()).unwrap_or_default();
         let granted_now = previous.map(|previous| previous.0.granted_now.clone()).unwrap_or_default();
         granted_now.send_replace(setup.grants.clone());
         let calls = Arc::new(Semaphore::new(setup.limits.concurrent_calls()));
-        let (scope, database) = Default::default();
-        Self(Arc::new(Inner { shared, setup, egress, scope, calls, database, code, granted_now }))
+        let resident = previous.and_then(|previous| previous.0.resident.hand_on(*previous.setup() == setup));
+        let resident = resident.unwrap_or_default();
+        let (scope, database, carriers) = Default::default();
+        Self(Arc::new(Inner { shared, setup, egress, scope, calls, database, code, resident, carriers, granted_now }))
     }
 
     /// The same code and grants, with the config, secrets, servers and storage of one account on a chat channel.
@@ -81,6 +89,8 @@ impl Plugin {
             calls: Arc::new(Semaphore::new(setup.limits.concurrent_calls())),
             database: IdleDatabase::default(),
             code: code.clone(),
+            resident: Arc::default(),
+            carriers: OnceLock::new(),
             granted_now: granted_now.clone(),
         }))
     }
@@ -100,6 +110,22 @@ impl Plugin {
 
     pub(crate) fn revoke_all(&self) {
         self.0.granted_now.send_replace(BTreeSet::new());
+        self.resident().retire();
+    }
+
+    /// Of the component, or of a script's files.
+    pub(crate) fn digest(&self) -> Digest {
+        digest_of(self.setup())
+    }
+
+    pub(crate) fn find_carriers(&self, all: &[Self]) {
+        if self.is_script() && !self.setup().manifest.providers.is_empty() {
+            self.0.carriers.get_or_init(|| all.iter().filter(|other| !other.is_script()).cloned().collect());
+        }
+    }
+
+    pub(crate) fn carriers(&self) -> impl Iterator<Item = &Self> {
+        self.0.carriers.get().into_iter().flatten()
     }
 
     /// Runs `work` on a fresh instance, under the deadline of `call` and every other limit.
@@ -157,12 +183,18 @@ impl Plugin {
         engine.scheduler.clone().run(trace.pace.clone(), guest).await.map_err(|error| Fault::from_trap(&error, trace))
     }
 
-    async fn exports(&self) -> Result<Arc<Exports>, Fault> {
+    pub(crate) async fn exports(&self) -> Result<Arc<Exports>, Fault> {
         let Inner { shared, setup, code, .. } = &*self.0;
         let engine = shared.engine().map_err(Fault::Load)?;
-        let exports = code.exports.get_or_try_init(|| async {
+        let link = |manifest: Arc<Manifest>| async move {
             let component = compile::component(engine, &shared.cache, &setup.code, setup.digest).await?;
-            Exports::probe(engine, &component, &setup.manifest).map(Arc::new)
+            Exports::probe(engine, &component, &manifest).map(Arc::new)
+        };
+        let exports = code.exports.get_or_try_init(|| async {
+            match setup.script {
+                Some(_) => shared.javascript.get_or_try_init(|| link(Arc::default())).await.cloned(),
+                None => link(setup.manifest.clone()).await,
+            }
         });
         exports.await.cloned().map_err(|error| Fault::Load(format!("{error:#}")))
     }
@@ -185,12 +217,29 @@ impl Plugin {
         self.setup().grants.contains(grant)
     }
 
+    /// A script's engine came with the executable, but the script did not.
+    pub(crate) fn is_bundled(&self) -> bool {
+        matches!(self.setup().code, Code::Embedded(_)) && !self.is_script()
+    }
+
     pub(crate) fn is_loaded(&self) -> bool {
         self.0.code.exports.initialized()
     }
 
     pub(crate) fn health_problem(&self) -> Option<String> {
         self.0.code.health.lock().problem()
+    }
+
+    pub(crate) fn health(&self) -> &Mutex<Health> {
+        &self.0.code.health
+    }
+
+    pub(crate) fn calls(&self) -> &Semaphore {
+        &self.0.calls
+    }
+
+    pub(crate) fn resident(&self) -> &Resident {
+        &self.0.resident
     }
 
     pub(crate) fn egress(&self) -> &Egress {
@@ -233,6 +282,10 @@ impl Plugin {
         trace.notes.lock().refused = Some(needs);
         message
     }
+}
+
+fn digest_of(setup: &PluginSetup) -> Digest {
+    setup.script.as_ref().map_or(setup.digest, |script| script.digest)
 }
 
 struct NetworkAudit {

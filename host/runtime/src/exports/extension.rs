@@ -19,6 +19,7 @@ use crate::bindings::host::types::Error;
 use crate::health::backoff;
 use crate::instance::{MAX_TRANSFER_BYTES, Terms, Trace};
 use crate::plugin::{Guest, Plugin};
+use crate::script::{self, Errand};
 
 /// A service that ran this long before it failed starts its backoff afresh.
 const STEADY: Duration = Duration::from_secs(60);
@@ -44,6 +45,11 @@ impl Extension for Plugin {
 
     async fn serve(&self, call: &Call, request: Request<Bytes>) -> Result<Response<Bytes>, ToolError> {
         let route = self.route(request.uri().path())?;
+        let (entry, grant) = (format!("route {}", route.path), route.capability());
+        if self.is_script() {
+            let errand = script::route::errand(&route.path, request);
+            return script::route::response(self.enter_script(call, &entry, Some(&grant), errand).await?);
+        }
         let serve = |Guest { mut store, instance, exports }| async move {
             let (reply, replied) = oneshot::channel();
             let request = store.data_mut().http().new_incoming_request(Scheme::Http, request.map(Full::new))?;
@@ -56,11 +62,16 @@ impl Extension for Plugin {
             // A guest that is cut off for too large a response traps on that, which says less than the cause.
             if matches!(response, Err(Error::Denied(_))) { Ok(response) } else { handled.map(|()| response) }
         };
-        self.enter(call, &format!("route {}", route.path), Some(&route.capability()), serve).await
+        self.enter(call, &entry, Some(&grant), serve).await
     }
 
     async fn call_method(&self, call: &Call, name: &str, params: &Value) -> Result<Value, ToolError> {
-        let (entry, name, params) = (format!("method {name}"), name.to_owned(), params.to_string());
+        let entry = format!("method {name}");
+        if self.is_script() {
+            let errand = Errand::new("method", json!({"name": name, "params": params}));
+            return self.enter_script(call, &entry, None, errand).await?.parse();
+        }
+        let (name, params) = (name.to_owned(), params.to_string());
         let answer = self.enter(call, &entry, None, |Guest { mut store, instance, exports }| async move {
             exports.methods.get()?.load(&mut store, &instance)?.call_call(&mut store, &name, &params).await
         });
@@ -69,6 +80,11 @@ impl Extension for Plugin {
 
     async fn run_command(&self, call: &Call, name: &str, args: &[String]) -> Result<CommandOutput, ToolError> {
         let (entry, name, args) = (format!("command {name}"), name.to_owned(), args.to_vec());
+        if self.is_script() {
+            let errand = Errand::new("cli", json!({"name": name, "args": args}));
+            let (stdout, stderr, exit_code) = self.enter_script(call, &entry, None, errand).await?.parse()?;
+            return Ok(CommandOutput { stdout, stderr, exit_code });
+        }
         let output = self.enter(call, &entry, None, |Guest { mut store, instance, exports }| async move {
             exports.cli.get()?.load(&mut store, &instance)?.call_run(&mut store, &name, &args).await
         });
@@ -90,7 +106,7 @@ impl Extension for Plugin {
         json!({
             "id": manifest.id,
             "version": manifest.version,
-            "digest": self.setup().digest,
+            "digest": self.digest(),
             "compiled": self.is_loaded(),
             "unhealthy": self.health_problem(),
             "tools": Value::from_iter(manifest.tools.iter().map(|tool| tool.name.as_str())),
@@ -109,16 +125,24 @@ impl Plugin {
         self.manifest().services.iter().filter(|name| self.has(&Capability::Service(name.to_string())))
     }
 
+    async fn run_service(&self, call: &Call, name: String) -> Result<(), ToolError> {
+        if self.is_script() {
+            let errand = Errand { uncounted: true, ..Errand::new("service", json!({"name": name})) };
+            return self.send(call, errand).await.map(drop);
+        }
+        let terms = Terms { uncounted: true, cpu_budget: Some(self.setup().limits.timeout()), ..Terms::default() };
+        let ended = self.ask(call, terms, |Guest { mut store, instance, exports }| async move {
+            exports.services.get()?.load(&mut store, &instance)?.call_run(&mut store, &name).await
+        });
+        ended.await
+    }
+
     async fn supervise(self, call: Call, name: String) {
         let (entry, grant, mut failures) = (format!("service {name}"), Capability::Service(name.clone()), 0);
         loop {
-            let (started, name) = (Instant::now(), name.clone());
+            let started = Instant::now();
             self.audit(openclaw_api::AuditKind::Use, &entry, |record| record.under(&grant));
-            let terms = Terms { uncounted: true, cpu_budget: Some(self.setup().limits.timeout()), ..Terms::default() };
-            let ended = self.ask(&call, terms, |Guest { mut store, instance, exports }| async move {
-                exports.services.get()?.load(&mut store, &instance)?.call_run(&mut store, &name).await
-            });
-            let Err(error) = ended.await else { return };
+            let Err(error) = self.run_service(&call, name.clone()).await else { return };
             failures = if started.elapsed() > STEADY { 0 } else { failures };
             let (pause, reason) = (backoff(failures), error.to_string());
             let reason = openclaw_api::text::one_line(&reason[..reason.floor_char_boundary(1000)]);

@@ -4,20 +4,27 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use openclaw_api::{Call, Capability, Hook, HookSpec};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::plugin::{Guest, Plugin};
+use crate::script::Errand;
 
 struct PluginHook {
     plugin: Plugin,
     spec: HookSpec,
+    /// Among the manifest's hooks for the same event. A script has a handler for each.
+    position: usize,
 }
 
 impl Plugin {
     /// Only those that were granted.
     pub fn hooks(&self) -> impl Iterator<Item = Arc<dyn Hook>> {
-        let granted = self.setup().manifest.hooks.iter().filter(|spec| self.has(&Capability::Hook(spec.event)));
-        granted.map(|spec| Arc::new(PluginHook { plugin: self.clone(), spec: spec.clone() }) as _)
+        let specs = &self.setup().manifest.hooks;
+        let granted = specs.iter().enumerate().filter(|(_, spec)| self.has(&Capability::Hook(spec.event)));
+        granted.map(|(index, spec)| {
+            let position = specs[..index].iter().filter(|earlier| earlier.event == spec.event).count();
+            Arc::new(PluginHook { plugin: self.clone(), spec: spec.clone(), position }) as _
+        })
     }
 }
 
@@ -32,9 +39,14 @@ impl Hook for PluginHook {
     }
 
     async fn fire(&self, call: &Call, payload: &Value) -> Result<Option<Value>, String> {
-        let (event, payload, grant) =
-            (self.spec.event.to_string(), payload.to_string(), Capability::Hook(self.spec.event));
+        let (event, grant) = (self.spec.event.to_string(), Capability::Hook(self.spec.event));
         let entry = format!("hook {event}");
+        if self.plugin.is_script() {
+            let errand = Errand::new("hook", json!({"event": event, "position": self.position, "payload": payload}));
+            let reply = self.plugin.enter_script(call, &entry, Some(&grant), errand).await;
+            return reply.and_then(|reply| reply.parse()).map_err(|error| error.to_string());
+        }
+        let payload = payload.to_string();
         let answer =
             self.plugin.enter(call, &entry, Some(&grant), |Guest { mut store, instance, exports }| async move {
                 exports.hooks.get()?.load(&mut store, &instance)?.call_fire(&mut store, &event, &payload).await

@@ -5,8 +5,8 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 use openclaw_api::{
-    BoundSecret, Call, Capability, Code, Endpoint, Media, MediaAnswer, MediaProvider, MediaRequest, MediaSpec,
-    MediaTask, ModelServer, Placement, ToolError,
+    BoundSecret, Call, Capability, Endpoint, Media, MediaAnswer, MediaProvider, MediaRequest, MediaSpec, MediaTask,
+    ModelServer, Placement, ToolError,
 };
 use openclaw_net::Scope;
 use serde_json::Value;
@@ -14,6 +14,7 @@ use serde_json::Value;
 use crate::bindings::host::{media_task, types as wit};
 use crate::instance::{State, Terms};
 use crate::plugin::{Guest, Plugin};
+use crate::script;
 
 impl media_task::Host for State {}
 
@@ -33,7 +34,9 @@ impl Plugin {
 impl PluginMedia {
     fn scope(&self, server: &ModelServer) -> Result<Scope, ToolError> {
         let endpoint = Endpoint::origin(&server.base_url).map_err(|error| ToolError::Failed(error.to_string()))?;
-        let key = self.spec.key.iter().zip(&server.key).map(|(at, key)| (at.placement.clone(), at.prefix.clone(), key));
+        let bearer = self.plugin.is_script().then(|| (Placement::Header("Authorization".into()), "Bearer ".into()));
+        let place = self.spec.key.as_ref().map(|at| (at.placement.clone(), at.prefix.clone())).or(bearer);
+        let key = place.into_iter().zip(&server.key).map(|((placement, prefix), key)| (placement, prefix, key));
         let headers =
             server.headers.iter().map(|(name, value)| (Placement::Header(name.clone()), String::new(), value));
         let secrets = key.chain(headers).map(|(placement, prefix, value)| {
@@ -54,13 +57,41 @@ impl MediaProvider for PluginMedia {
     }
 
     fn is_bundled(&self) -> bool {
-        matches!(self.plugin.setup().code, Code::Embedded(_))
+        self.plugin.is_bundled()
     }
 
     async fn run(&self, call: &Call, server: &ModelServer, request: MediaRequest) -> Result<MediaAnswer, ToolError> {
         let (started, task, grant) = (Instant::now(), self.spec.task, self.spec.capability());
-        let terms = Terms { scope: Some(Arc::new(self.scope(server)?)), ..Terms::default() };
         let call = Call { deadline: call.deadline.child(Some(server.idle_timeout)), ..call.clone() };
+        let result = match self.plugin.is_script() {
+            true => self.ask_script(&call, server, request).await,
+            false => self.ask_component(&call, server, request).await,
+        };
+        self.plugin.audit_entry(&format!("{task} {}", self.spec.id), Some(&grant), started, &result);
+        result
+    }
+}
+
+impl PluginMedia {
+    /// Unless the operator named a server, a script reaches what it was granted, with keys of its own.
+    async fn ask_script(
+        &self,
+        call: &Call,
+        server: &ModelServer,
+        request: MediaRequest,
+    ) -> Result<MediaAnswer, ToolError> {
+        let mut errand = script::media::errand(&self.spec, server, request);
+        errand.powers.scope = server.configured.then(|| self.scope(server)).transpose()?.map(Arc::new);
+        script::media::answer(self.plugin.send(call, errand).await?)
+    }
+
+    async fn ask_component(
+        &self,
+        call: &Call,
+        server: &ModelServer,
+        request: MediaRequest,
+    ) -> Result<MediaAnswer, ToolError> {
+        let (task, terms) = (self.spec.task, Terms { scope: Some(Arc::new(self.scope(server)?)), ..Terms::default() });
         let request = media_task::Request {
             provider: self.spec.id.clone(),
             base_url: server.base_url.to_string(),
@@ -73,9 +104,7 @@ impl MediaProvider for PluginMedia {
                 .collect(),
             options: Value::Object(request.options).to_string(),
         };
-        let result = self.plugin.ask(&call, terms, move |guest| perform(guest, task, request)).await;
-        self.plugin.audit_entry(&format!("{task} {}", self.spec.id), Some(&grant), started, &result);
-        result
+        self.plugin.ask(call, terms, move |guest| perform(guest, task, request)).await
     }
 }
 

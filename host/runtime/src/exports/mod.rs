@@ -22,8 +22,10 @@ pub use self::hook::BrokenGuard;
 use crate::bindings::guest;
 use crate::bindings::host::types::Error;
 use crate::engine::{Engine, slots_for};
+use crate::fault::Fault;
 use crate::instance::{State, Terms, Trace};
 use crate::plugin::{Guest, Plugin};
+use crate::script::{Errand, Reply};
 
 /// A linked component, and where each of its optional exports is.
 pub struct Exports {
@@ -111,7 +113,11 @@ impl Plugin {
         F: Future<Output = wasmtime::Result<Result<T, Error>>> + Send,
     {
         let trace = Arc::<Trace>::default();
-        let error = match self.run(call, &trace, terms, work).await {
+        self.outcome(&trace, self.run(call, &trace, terms, work).await)
+    }
+
+    pub(crate) fn outcome<T>(&self, trace: &Trace, ran: Result<Result<T, Error>, Fault>) -> Result<T, ToolError> {
+        let error = match ran {
             Ok(Ok(value)) => return Ok(value),
             Ok(Err(Error::Denied(message))) => ToolError::Denied(message),
             Ok(Err(Error::Invalid(message))) => ToolError::InvalidArguments(message),
@@ -139,11 +145,29 @@ impl Plugin {
         T: Send + 'static,
         F: Future<Output = wasmtime::Result<Result<T, Error>>> + Send,
     {
-        let call = Call { deadline: call.deadline.child(Some(self.setup().limits.timeout())), ..call.clone() };
         let started = Instant::now();
-        let result = self.ask(&call, Terms::default(), work).await;
+        let result = self.ask(&self.timed(call), Terms::default(), work).await;
         self.audit_entry(entry, grant, started, &result);
         result
+    }
+
+    /// Like `enter`, for a script.
+    async fn enter_script(
+        &self,
+        call: &Call,
+        entry: &str,
+        grant: Option<&Capability>,
+        errand: Errand,
+    ) -> Result<Reply, ToolError> {
+        let started = Instant::now();
+        let result = self.send(&self.timed(call), errand).await;
+        self.audit_entry(entry, grant, started, &result);
+        result
+    }
+
+    /// `call` under the plugin's time limit.
+    pub(crate) fn timed(&self, call: &Call) -> Call {
+        Call { deadline: call.deadline.child(Some(self.setup().limits.timeout())), ..call.clone() }
     }
 
     fn audit_entry<T>(&self, entry: &str, grant: Option<&Capability>, started: Instant, result: &Result<T, ToolError>) {

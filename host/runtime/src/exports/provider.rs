@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use openclaw_api::{
-    BoundSecret, Call, Capability, Code, Endpoint, EndpointError, ModelRequest, ModelServer, Placement, Provider,
+    BoundSecret, Call, Capability, Endpoint, EndpointError, ModelRequest, ModelServer, Placement, Provider,
     ProviderError, ProviderErrorKind, ProviderEvent, ProviderSpec, StopReason, ToolError,
 };
 use openclaw_net::Scope;
@@ -56,7 +56,7 @@ impl Provider for PluginProvider {
     }
 
     fn is_bundled(&self) -> bool {
-        matches!(self.plugin.setup().code, Code::Embedded(_))
+        self.plugin.is_bundled()
     }
 
     async fn stream(
@@ -68,6 +68,12 @@ impl Provider for PluginProvider {
     ) -> Result<StopReason, ProviderError> {
         use ProviderErrorKind::{BrokenStream, ContextOverflow, Plugin, Status, TimedOut, Unreachable};
 
+        if self.plugin.is_script() {
+            let api = &self.spec.api;
+            let carrier = self.plugin.carriers().flat_map(|it| it.providers()).find(|it| it.spec().api == *api);
+            let none = || ProviderError::new(Plugin, format!("no plugin that is on speaks {api}"));
+            return carrier.ok_or_else(none)?.stream(call, server, request, events).await;
+        }
         let started = Instant::now();
         let scope = self.scope(server).map_err(|error| ProviderError::new(Unreachable, error.to_string()))?;
         let terms = Terms { scope: Some(Arc::new(scope)), uncounted: true, idle_deadline: true, ..Terms::default() };

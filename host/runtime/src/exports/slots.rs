@@ -13,6 +13,7 @@ use super::provider::PluginProvider;
 use crate::bindings::guest::embeddings;
 use crate::instance::Terms;
 use crate::plugin::{Guest, Plugin};
+use crate::script::Errand;
 
 impl Plugin {
     /// Only the holder of the slot is granted the conversations.
@@ -32,7 +33,14 @@ impl Plugin {
 #[async_trait]
 impl ContextEngine for Plugin {
     async fn compact(&self, call: &Call, request: &CompactionRequest<'_>) -> Result<Compaction, String> {
-        let request = without_image_data(json!(request)).to_string();
+        let request = without_image_data(json!(request));
+        if self.is_script() {
+            let errand = Errand::new("compact", request);
+            let reply = self.enter_script(call, "compact", Some(&Capability::Transcripts), errand).await;
+            let (summary, replaced) = reply.and_then(|reply| reply.parse()).map_err(|error| error.to_string())?;
+            return Ok(Compaction { summary, replaced });
+        }
+        let request = request.to_string();
         let compact = |Guest { mut store, instance, exports }| async move {
             exports.context_engine.get()?.load(&mut store, &instance)?.call_compact(&mut store, &request).await
         };

@@ -7,11 +7,12 @@ use async_trait::async_trait;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
 use openclaw_api::{Call, Content, Tool, ToolError, ToolOutput, ToolSpec};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::bindings::host::types as wit;
 use crate::instance::Terms;
 use crate::plugin::{Guest, Plugin};
+use crate::script::Errand;
 
 struct PluginTool {
     plugin: Plugin,
@@ -48,6 +49,9 @@ impl Tool for PluginTool {
     }
 
     async fn call(&self, call: &Call, args: Value) -> Result<ToolOutput, ToolError> {
+        if self.plugin.is_script() {
+            return self.call_script(call, args).await;
+        }
         let (name, args) = (self.spec().name.clone(), serde_json::to_string(&args).expect("a Value is always JSON"));
         let output = self.plugin.ask(call, Terms::default(), |Guest { mut store, instance, exports }| async move {
             exports.tools.get()?.load(&mut store, &instance)?.call_call(&mut store, &name, &args).await
@@ -55,6 +59,26 @@ impl Tool for PluginTool {
         let wit::ToolOutput { content, details } = output.await?;
         let details = details.map(|json| self.plugin.parse_answer(&json)).transpose()?;
         Ok(ToolOutput { content: content.into_iter().map(from_guest).collect(), details })
+    }
+}
+
+impl PluginTool {
+    async fn call_script(&self, call: &Call, args: Value) -> Result<ToolOutput, ToolError> {
+        let reply = if self.plugin.is_code_sandbox() {
+            self.plugin.run_code(call, &args).await
+        } else {
+            let payload = json!({"name": self.spec().name, "id": call.id, "args": args});
+            self.plugin.send(call, Errand::new("tool", payload)).await
+        };
+        let ToolOutput { content, details } = reply?.parse()?;
+        let checked = |part| match part {
+            Content::Image { data, mime_type } | Content::File { data, mime_type } => match STANDARD.decode(&data) {
+                Ok(_) => Ok(Content::media(data, &mime_type)),
+                Err(error) => Err(ToolError::Failed(format!("the tool's {mime_type} is not base64: {error}"))),
+            },
+            text => Ok(text),
+        };
+        Ok(ToolOutput { content: content.into_iter().map(checked).collect::<Result<_, _>>()?, details })
     }
 }
 

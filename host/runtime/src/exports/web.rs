@@ -5,12 +5,13 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 use openclaw_api::{Call, Capability, PageText, PluginSetup, SearchHit, SearchOutcome, ToolError, WebService, WebSpec};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use crate::bindings::guest::web_reader::{Page, Request};
 use crate::bindings::guest::web_search::{Findings, Hit, Outcome};
 use crate::instance::Terms;
 use crate::plugin::{Guest, Plugin};
+use crate::script::Errand;
 
 struct PluginService {
     plugin: Plugin,
@@ -38,6 +39,29 @@ impl Plugin {
     }
 }
 
+impl PluginService {
+    async fn search_component(&self, call: &Call, request: &Value) -> Result<SearchOutcome, ToolError> {
+        let (engine, request) = (self.spec.id.clone(), request.to_string());
+        let search = |Guest { mut store, instance, exports }| async move {
+            exports.web_search.get()?.load(&mut store, &instance)?.call_search(&mut store, &engine, &request).await
+        };
+        let from_guest = |Hit { url, title, snippet, published }| SearchHit { url, title, snippet, published };
+        Ok(match self.plugin.ask(call, Terms::default(), search).await? {
+            Outcome::Found(Findings { answer, hits }) => {
+                SearchOutcome::Found { answer, hits: hits.into_iter().map(from_guest).collect() }
+            }
+            Outcome::OverQuota(message) => SearchOutcome::OverQuota(message),
+        })
+    }
+
+    async fn search_script(&self, call: &Call, request: &Value) -> Result<SearchOutcome, ToolError> {
+        let errand = Errand::new("search", json!({"engine": self.spec.id, "request": request}));
+        let (answer, hits): (_, Vec<_>) = self.plugin.send(call, errand).await?.parse()?;
+        let from_script = |(url, title, snippet, published)| SearchHit { url, title, snippet, published };
+        Ok(SearchOutcome::Found { answer, hits: hits.into_iter().map(from_script).collect() })
+    }
+}
+
 #[async_trait]
 impl WebService for PluginService {
     fn spec(&self) -> &WebSpec {
@@ -49,19 +73,13 @@ impl WebService for PluginService {
     }
 
     async fn search(&self, call: &Call, request: &Value) -> Result<SearchOutcome, ToolError> {
-        let (started, engine, request) = (Instant::now(), self.spec.id.clone(), request.to_string());
-        let search = |Guest { mut store, instance, exports }| async move {
-            exports.web_search.get()?.load(&mut store, &instance)?.call_search(&mut store, &engine, &request).await
+        let started = Instant::now();
+        let result = match self.plugin.is_script() {
+            true => self.search_script(call, request).await,
+            false => self.search_component(call, request).await,
         };
-        let result = self.plugin.ask(call, Terms::default(), search).await;
         self.plugin.audit_entry(&format!("search {}", self.spec.id), Some(&self.grant), started, &result);
-        let from_guest = |Hit { url, title, snippet, published }| SearchHit { url, title, snippet, published };
-        Ok(match result? {
-            Outcome::Found(Findings { answer, hits }) => {
-                SearchOutcome::Found { answer, hits: hits.into_iter().map(from_guest).collect() }
-            }
-            Outcome::OverQuota(message) => SearchOutcome::OverQuota(message),
-        })
+        result
     }
 
     async fn read(&self, call: &Call, url: &str, markdown: bool, document: Vec<u8>) -> Result<PageText, ToolError> {

@@ -3,7 +3,7 @@
 use std::time::Duration;
 
 use openclaw_api::{
-    AuditKind, Capability, Content, Deadline, Inquiry, ProviderEvent, Thinking, ToolCall, ToolError, Usage,
+    AuditKind, Call, Capability, Content, Deadline, Inquiry, ProviderEvent, Reply, Thinking, ToolCall, ToolError, Usage,
 };
 use openclaw_policy::tools::canonical_name;
 use serde::Deserialize;
@@ -17,27 +17,82 @@ use super::Answer;
 use crate::bindings::host::model_stream::{self, Event};
 use crate::bindings::host::types::{Error, ToolOutput};
 use crate::bindings::host::{caller, config, dispatch, models, transcript};
-use crate::instance::State;
+use crate::instance::{State, Trace};
+use crate::plugin::Plugin;
 
 /// Far more than any model writes. Each event counts for its text and a little more.
 const MAX_REPLY_BYTES: usize = 32 << 20;
 
-impl State {
+impl Plugin {
     /// Checks for a grant, or for a wider one, and records the use or the refusal.
+    fn require(
+        &self,
+        trace: &Trace,
+        grant: Capability,
+        fits: impl Fn(&Capability) -> bool,
+        target: &str,
+    ) -> Result<(), Error> {
+        let Some(held) = self.setup().grants.iter().find(|held| fits(held)) else {
+            return Err(Error::Denied(self.refuse(trace, grant, target)));
+        };
+        self.audit(AuditKind::Use, target, |record| record.under(held));
+        Ok(())
+    }
+
+    /// `name` must be canonical.
+    pub(crate) fn require_tool(&self, trace: &Trace, name: &str) -> Result<(), Error> {
+        let fits = |held: &Capability| matches!(held, Capability::Tool(it) if it == "*" || canonical_name(it) == name);
+        self.require(trace, Capability::Tool(name.into()), fits, name)
+    }
+
+    pub(crate) async fn ask_model(&self, trace: &Trace, call: &Call, request: &str) -> Result<Value, Error> {
+        self.require(trace, Capability::Models, |held| *held == Capability::Models, "models")?;
+        let Question { prompt, system, model, max_tokens, temperature, thinking, timeout_ms } = parse(request)?;
+        let (system, content) = (system.unwrap_or_default(), vec![Content::text(prompt)]);
+        let plugin = Some(self.id().into());
+        let inquiry = Inquiry { system, content, model, max_tokens, temperature, thinking, plugin };
+        let patience = timeout_ms.map(|ms| Deadline::after(Duration::from_millis(ms.into()))).unwrap_or_default();
+        let answer = call.deadline.paused(patience.limit(call.host.clone().inquire(call, inquiry))).await;
+        let answer = answer.unwrap_or_else(|late| Err(format!("the model gave no answer within {:?}", late.0)));
+        let reply = answer.map_err(Error::Failed)?;
+        let (text, Reply { provider, model, usage, stop_reason, .. }) = (reply.text(), reply);
+        Ok(json!({"text": text, "provider": provider, "model": model, "usage": usage, "stopReason": stop_reason}))
+    }
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Question {
+    prompt: String,
+    system: Option<String>,
+    model: Option<String>,
+    max_tokens: Option<u32>,
+    temperature: Option<f64>,
+    thinking: Option<Thinking>,
+    timeout_ms: Option<u32>,
+}
+
+impl From<ToolError> for Error {
+    fn from(error: ToolError) -> Self {
+        match error {
+            ToolError::NotFound(message) | ToolError::Denied(message) => Self::Denied(message),
+            ToolError::InvalidArguments(message) => Self::Invalid(message),
+            ToolError::TimedOut(message) | ToolError::Failed(message) => Self::Failed(message),
+        }
+    }
+}
+
+impl State {
     pub(super) fn require(
         &self,
         grant: Capability,
         fits: impl Fn(&Capability) -> bool,
         target: &str,
     ) -> Result<(), Error> {
-        let Some(held) = self.plugin.setup().grants.iter().find(|held| fits(held)) else {
-            return Err(Error::Denied(self.plugin.refuse(&self.trace, grant, target)));
-        };
-        self.plugin.audit(AuditKind::Use, target, |record| record.under(held));
-        Ok(())
+        self.plugin.require(&self.trace, grant, fits, target)
     }
 
-    pub(super) async fn at_home<T: Send + 'static>(
+    pub(crate) async fn at_home<T: Send + 'static>(
         &mut self,
         work: impl Future<Output = T> + Send + 'static,
     ) -> wasmtime::Result<T> {
@@ -68,52 +123,20 @@ impl caller::Host for State {
 impl dispatch::Host for State {
     async fn call(&mut self, name: String, arguments: String) -> Answer<ToolOutput> {
         let name = canonical_name(&name[..name.floor_char_boundary(128)]).into_owned();
-        let fits = |held: &Capability| matches!(held, Capability::Tool(it) if it == "*" || canonical_name(it) == name);
-        let args = self.require(Capability::Tool(name.clone()), fits, &name).and_then(|()| parse::<Value>(&arguments));
+        let args = self.plugin.require_tool(&self.trace, &name).and_then(|()| parse::<Value>(&arguments));
         let (args, call) = match args {
             Ok(args) => (args, self.call.clone()),
             Err(error) => return Ok(Err(error)),
         };
         let output = self.at_home(async move { call.host.clone().call_tool(&call, &name, args).await }).await?;
-        Ok(output.map(Into::into).map_err(|error| match error {
-            ToolError::NotFound(message) | ToolError::Denied(message) => Error::Denied(message),
-            ToolError::InvalidArguments(message) => Error::Invalid(message),
-            ToolError::TimedOut(message) | ToolError::Failed(message) => Error::Failed(message),
-        }))
+        Ok(output.map(Into::into).map_err(Into::into))
     }
 }
 
 impl models::Host for State {
     async fn complete(&mut self, request: String) -> Answer<String> {
-        #[derive(Deserialize)]
-        #[serde(rename_all = "camelCase")]
-        struct Question {
-            prompt: String,
-            system: Option<String>,
-            model: Option<String>,
-            max_tokens: Option<u32>,
-            temperature: Option<f64>,
-            thinking: Option<Thinking>,
-            timeout_ms: Option<u32>,
-        }
-        let granted = self.require(Capability::Models, |held| *held == Capability::Models, "models");
-        let (question, call): (Question, _) = match granted.and_then(|()| parse(&request)) {
-            Ok(question) => (question, self.call.clone()),
-            Err(error) => return Ok(Err(error)),
-        };
-        let Question { prompt, system, model, max_tokens, temperature, thinking, timeout_ms } = question;
-        let (system, content) = (system.unwrap_or_default(), vec![Content::text(prompt)]);
-        let plugin = Some(self.plugin.id().into());
-        let inquiry = Inquiry { system, content, model, max_tokens, temperature, thinking, plugin };
-        let patience = timeout_ms.map(|ms| Deadline::after(Duration::from_millis(ms.into()))).unwrap_or_default();
-        let ask = async move {
-            let answer = call.deadline.paused(patience.limit(call.host.clone().inquire(&call, inquiry))).await;
-            answer.unwrap_or_else(|late| Err(format!("the model gave no answer within {:?}", late.0)))
-        };
-        Ok(self.at_home(ask).await?.map_err(Error::Failed).map(|reply| {
-            json!({"text": reply.text(), "provider": reply.provider, "model": reply.model, "usage": reply.usage, "stopReason": reply.stop_reason})
-                .to_string()
-        }))
+        let (plugin, trace, call) = (self.plugin.clone(), self.trace.clone(), self.call.clone());
+        self.at_home(async move { Ok(plugin.ask_model(&trace, &call, &request).await?.to_string()) }).await
     }
 }
 
@@ -133,7 +156,7 @@ impl transcript::Host for State {
     }
 }
 
-pub(super) fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T, Error> {
+pub fn parse<T: serde::de::DeserializeOwned>(json: &str) -> Result<T, Error> {
     serde_json::from_str(json).map_err(|error| Error::Invalid(error.to_string()))
 }
 

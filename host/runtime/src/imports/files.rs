@@ -1,5 +1,7 @@
 //! Granted folders, as `wasi:filesystem` preopens. wasmtime keeps every path inside its preopen.
 
+use std::fs::DirBuilder;
+use std::os::unix::fs::DirBuilderExt;
 use std::path::{Component, Path};
 
 use openclaw_api::{AuditKind, Capability, Mount};
@@ -12,7 +14,8 @@ use wasmtime_wasi::{FsPerms, WasiCtx};
 use super::Answer;
 use crate::bindings::host::files;
 use crate::bindings::host::types::Error;
-use crate::instance::State;
+use crate::instance::{State, Trace};
+use crate::plugin::Plugin;
 
 /// Replaces wasmtime's own preopens, so that a call which touches no file opens no folder and uses no grant.
 pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
@@ -22,7 +25,7 @@ pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
 impl preopens::Host for State {
     fn get_directories(&mut self) -> wasmtime::Result<Vec<(Resource<Descriptor>, String)>> {
         let mut wasi = WasiCtx::builder();
-        for Mount { grant, host, guest } in &self.plugin.setup().mounts {
+        for Mount { grant, host, guest } in &self.plugin.mounts() {
             let writable = matches!(grant, Capability::Write(_));
             if writable && !host.exists() {
                 std::fs::create_dir_all(host)?;
@@ -42,21 +45,40 @@ impl preopens::Host for State {
 
 impl files::Host for State {
     async fn check(&mut self, path: String, write: bool) -> Answer<()> {
+        Ok(self.plugin.check_path(&self.trace, &path, write))
+    }
+}
+
+impl Plugin {
+    /// The granted folders, and a script's own two.
+    fn mounts(&self) -> Vec<Mount> {
+        let mut mounts = self.setup().mounts.clone();
+        let Some(script) = self.setup().script.as_ref().filter(|_| !self.is_code_sandbox()) else { return mounts };
+        // If this fails, so does the script's first use of the folder, by name.
+        let _ = DirBuilder::new().recursive(true).mode(0o700).create(self.temporary_folder());
+        let own = |folder: &Path, grant: fn(String) -> Capability| {
+            let guest = folder.to_str()?.to_owned();
+            Some(Mount { grant: grant(guest.clone()), host: folder.canonicalize().ok()?, guest })
+        };
+        mounts.extend(script.root.as_deref().and_then(|root| own(root, Capability::Read)));
+        mounts.extend(own(&script.data, Capability::Write));
+        mounts
+    }
+
+    pub(crate) fn check_path(&self, trace: &Trace, path: &str, write: bool) -> Result<(), Error> {
         let (path, root) = (Path::new(&path[..path.floor_char_boundary(4096)]), Path::new("/"));
         if path.components().any(|component| component == Component::ParentDir) {
-            return Ok(Err(Error::Denied(format!(
-                "{} has `..` in it, which could leave the granted folders",
-                path.display()
-            ))));
+            let problem = format!("{} has `..` in it, which could leave the granted folders", path.display());
+            return Err(Error::Denied(problem));
         }
         let allows = |mount: &Mount| {
             root.join(path).starts_with(&mount.guest) && (!write || matches!(mount.grant, Capability::Write(_)))
         };
-        if self.plugin.setup().mounts.iter().any(allows) {
-            return Ok(Ok(()));
+        if self.mounts().iter().any(allows) {
+            return Ok(());
         }
         let folder = path.parent().unwrap_or(path).display().to_string();
         let needs = if write { Capability::Write(folder) } else { Capability::Read(folder) };
-        Ok(Err(Error::Denied(self.plugin.refuse(&self.trace, needs, &path.to_string_lossy()))))
+        Err(Error::Denied(self.refuse(trace, needs, &path.to_string_lossy())))
     }
 }

@@ -17,7 +17,7 @@ use std::sync::Arc;
 use wasmtime::component::{HasSelf, Linker};
 use wasmtime_wasi::WasiCtx;
 
-pub use self::agent::Sink;
+pub use self::agent::{Sink, parse};
 pub use self::log::LogLimit;
 use self::log::Pipe;
 pub use self::network::Network;
@@ -38,6 +38,7 @@ pub fn link(linker: &mut Linker<State>) -> wasmtime::Result<()> {
     wasmtime_wasi::p2::add_to_linker_async(linker)?;
     wasmtime_wasi_http::p2::add_only_http_to_linker_async(linker)?;
     Everything::add_to_linker::<_, HasSelf<State>>(linker, |state| state)?;
+    crate::script::link(linker)?;
     files::link(linker)
 }
 

@@ -8,7 +8,7 @@ use std::time::Duration;
 use http::{Request, Response};
 use http_body_util::BodyExt;
 use openclaw_api::{Capability, Deadline, Endpoint};
-use openclaw_net::{Egress, NetError, Scope};
+use openclaw_net::{Body, Egress, NetError, Scope};
 use wasmtime_wasi_http::{Error as HttpError, RequestOptions, WasiBody, WasiHttpHooks};
 
 use crate::bindings::host::types::Error;
@@ -86,9 +86,8 @@ impl Network {
         Error::Denied(self.scope.as_ref().map_or(refusal, fixed))
     }
 
-    async fn send(self, request: Request<WasiBody>) -> Result<Response<WasiBody>, Error> {
+    pub async fn send(self, request: Request<Body>) -> Result<Response<WasiBody>, Error> {
         let open = self.open(request.method().as_str(), &request.uri().to_string())?;
-        let request = request.map(|body| body.map_err(|error| NetError::Other(error.to_string())).boxed_unsync());
         let (egress, scope) = self.egress();
         let response = egress.http(scope, request).await.map_err(|error| self.explain(error))?;
         Ok(response.map(|body| {
@@ -110,6 +109,7 @@ impl WasiHttpHooks for Network {
         _: Pending<()>,
     ) -> Pending<(Response<WasiBody>, Pending<()>)> {
         let network = self.clone();
+        let request = request.map(|body| body.map_err(|error| NetError::Other(error.to_string())).boxed_unsync());
         let patience = options.and_then(|options| options.first_byte_timeout).or(self.http_patience);
         let patience = patience.map(Deadline::after).unwrap_or_default();
         Box::new(async move {

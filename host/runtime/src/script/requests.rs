@@ -1,0 +1,118 @@
+//! What the engine asks for and waits on: the network, commands, models, tools and a channel's inbox.
+
+use std::sync::Arc;
+
+use openclaw_api::{Call, Content, ToolError, ToolOutput};
+use serde::Deserialize;
+use serde_json::{Map, Value, json};
+
+use super::instance::Context;
+use super::port::{Done, Port, Work};
+use super::{Message, Powers, fetch};
+use crate::bindings::host::types::Error;
+use crate::imports::parse;
+use crate::plugin::Plugin;
+
+/// `context` is that of the call which the request is for, if that is still going on.
+pub fn start(plugin: Plugin, port: &mut Port, context: Option<Arc<Context>>, message: Message) -> Result<Work, Error> {
+    let Message { id, op, json, bytes, .. } = message;
+    let caller = || {
+        let ended = "only a call that is still running, or a service, has a session to do that as";
+        context.clone().ok_or_else(|| Error::Denied(ended.into()))
+    };
+    let work: Work = match op.as_str() {
+        "tool" => Box::pin(call_tool(caller()?, parse(&json)?)),
+        _ if plugin.is_code_sandbox() => {
+            return Err(Error::Denied("code_execution has no network, files, commands or storage".into()));
+        }
+        "fetch" => Box::pin(fetch::send(fetch::network(plugin, context.as_deref()), id, parse(&json)?, bytes)),
+        "read" => Box::pin(port.bodies.read(parse(&json)?)?),
+        "exec" => Box::pin(exec(plugin, caller()?, parse(&json)?)),
+        "model" => {
+            let context = caller()?;
+            Box::pin(async move { Ok(plugin.ask_model(&context.trace, &context.call, &json).await?.into()) })
+        }
+        "connected" | "deliver" => {
+            let mut notice: Value = parse(&json)?;
+            let listener = notice["listener"].as_u64().and_then(|id| port.errands.lock().context(id as u32));
+            let inbox = listener.and_then(|listener| listener.powers.inbox.clone());
+            let inbox = inbox.ok_or_else(|| Error::Failed("that account is not listening".into()))?;
+            Box::pin(async move {
+                match notice["name"].as_str() {
+                    Some(name) => inbox.connected(name),
+                    None => {
+                        inbox.deliver(parse(&notice["message"].take().to_string())?).await.map_err(Error::Failed)?
+                    }
+                }
+                Ok(Done::default())
+            })
+        }
+        _ => return Err(Error::Failed(format!("the host has no {}", &op[..op.floor_char_boundary(64)]))),
+    };
+    let Some(context) = context else { return Ok(work) };
+    Ok(Box::pin(async move {
+        let done = context.given_up.run_until_cancelled(work).await;
+        done.unwrap_or_else(|| Err(Error::Failed("the call that this was for has been given up".into())))
+    }))
+}
+
+/// For a request that blocks the engine, which could then not run the plugin's hooks on it.
+pub fn without_own_hooks(plugin: &Plugin, context: &Context) -> Arc<Context> {
+    let mut call = context.call.clone();
+    call.hooked_by.push(plugin.id().into());
+    let (trace, given_up) = (context.trace.clone(), context.given_up.clone());
+    Arc::new(Context {
+        call,
+        trace,
+        given_up,
+        powers: Powers { sender: context.powers.sender.clone(), ..Powers::default() },
+    })
+}
+
+#[derive(Deserialize)]
+#[serde(rename_all = "camelCase")]
+struct Command {
+    command: String,
+    cwd: Option<String>,
+    env: Option<Map<String, Value>>,
+    input: Option<String>,
+    timeout_ms: Option<f64>,
+}
+
+/// A child process is a call to `exec`, so it runs where, and only if, the session's own commands would.
+async fn exec(plugin: Plugin, context: Arc<Context>, command: Command) -> Result<Done, Error> {
+    let Command { command, cwd, env, input, timeout_ms } = command;
+    let mut args = json!({"command": command, "env": env.unwrap_or_default(), "capture": {"input": input}});
+    // The plugin's `process.cwd()` is closed to commands, and it means "wherever they usually run".
+    if let Some(folder) = cwd.filter(|folder| *folder != plugin.script().data.to_string_lossy()) {
+        args["workdir"] = folder.into();
+    }
+    if let Some(ms) = timeout_ms.filter(|ms| *ms > 0.0) {
+        args["timeoutSeconds"] = (ms / 1000.0).into();
+    }
+    plugin.require_tool(&context.trace, "exec")?;
+    match dispatch(&context.call, "exec", args).await {
+        Ok(output) => Ok(output.details.unwrap_or_default().into()),
+        Err(error) => Err(error.into()),
+    }
+}
+
+#[derive(Deserialize)]
+struct ToolCall {
+    name: String,
+    args: Value,
+}
+
+/// Each tool has a deadline of its own, so the script's stops meanwhile.
+async fn call_tool(context: Arc<Context>, ToolCall { name, args }: ToolCall) -> Result<Done, Error> {
+    if context.powers.tools.is_empty() {
+        return Err(Error::Denied("a script can call tools only in Code Mode; see tools.codeMode".into()));
+    }
+    let ToolOutput { content, details } = context.call.deadline.paused(dispatch(&context.call, &name, args)).await?;
+    let images = content.iter().filter(|part| matches!(part, Content::Image { .. })).collect::<Vec<_>>();
+    Ok(json!({"text": Content::join(&content), "details": details, "images": images}).into())
+}
+
+async fn dispatch(call: &Call, name: &str, args: Value) -> Result<ToolOutput, ToolError> {
+    call.host.clone().call_tool(call, name, args).await
+}

@@ -1,0 +1,33 @@
+//! Turns the engine's stacks into the lines that the plugin's author wrote.
+
+use openclaw_api::Script;
+
+const MAX_FRAMES: usize = 8;
+
+/// `text`, with each frame moved to its source line, and without the frames of the host's own library.
+pub fn rewrite(script: &Script, text: &str) -> String {
+    let (mut lines, mut frames) = (Vec::new(), 0);
+    for line in text.lines() {
+        match line.strip_prefix("    at ") {
+            None => lines.push(line.to_owned()),
+            Some(_) if frames == MAX_FRAMES => {}
+            Some(frame) => lines.extend(locate(script, frame).inspect(|_| frames += 1)),
+        }
+    }
+    lines.join("\n")
+}
+
+/// Only the frames of `stack`, each after a newline.
+pub fn frames(script: &Script, stack: &str) -> String {
+    let located = stack.lines().filter_map(|line| locate(script, line.strip_prefix("    at ")?));
+    located.take(MAX_FRAMES).flat_map(|frame| ["\n".into(), frame]).collect()
+}
+
+/// `frame` is `function (id:line:column)`. Columns do not survive stripping the types.
+fn locate(script: &Script, frame: &str) -> Option<String> {
+    let (function, place) = frame.strip_suffix(')')?.split_once(" (")?;
+    let (id, line) = place.rsplit_once(':')?.0.rsplit_once(':')?;
+    let (file, line) = script.modules.locate(id, line.parse().ok()?)?;
+    let root = script.root.as_ref().map(|root| format!("{}/", root.display())).unwrap_or_default();
+    Some(format!("    at {function} ({}:{line})", file.strip_prefix(&root).unwrap_or(&file)))
+}

@@ -1,0 +1,103 @@
+// `api.on` and `api.registerHook`. Each handler is one hook of the manifest, so the host orders them and joins answers.
+
+import { caller, config, logger, plugin, type Feature, type Loose } from "./feature.ts";
+import { textOf } from "./sdk/results.ts";
+
+type Handler = (event: Loose, context: object) => unknown;
+
+interface Hook {
+  event: string;
+  priority: number;
+  tools: string[];
+  handler: Handler;
+}
+
+interface Options {
+  priority?: number;
+  matcher?: string | string[];
+}
+
+/** The events that OpenClaw also has under an older name. */
+const OLDER_NAMES: Record<string, string> = {
+  before_agent_start: "before_prompt_build",
+  "agent:bootstrap": "before_prompt_build",
+  "gateway:startup": "gateway_start",
+  "gateway:shutdown": "gateway_stop",
+  "message:received": "message_received",
+  "message:sent": "message_sent",
+};
+
+/** The fields that OpenClaw's events have beside ours. */
+const MORE_FIELDS: Record<string, (event: Loose, context: Loose) => object> = {
+  before_prompt_build: () => ({ messages: [] }),
+  message_received: (_, { senderId }) => ({ from: senderId ?? "", timestamp: Date.now(), metadata: {} }),
+  message_sending: (_, { conversationId }) => ({ to: conversationId ?? "", metadata: {} }),
+  message_sent: (_, { conversationId }) => ({ to: conversationId ?? "", success: true }),
+  llm_input: ({ messages }) => ({ prompt: textOf(messages.at(-1)), historyMessages: messages.slice(0, -1) }),
+  llm_output: ({ message }) => ({ assistantTexts: [textOf(message)], lastAssistant: message, usage: message.usage }),
+  subagent_ended: ({ childSessionKey }) => ({ targetSessionKey: childSessionKey, targetKind: "subagent" }),
+};
+
+const hooks: Hook[] = [];
+
+function on(name: string, handler: Handler, { priority = 0, matcher = [] }: Options = {}): void {
+  const event = OLDER_NAMES[name] ?? name;
+  const tools = [matcher].flat();
+  hooks.push({
+    event,
+    priority: Math.round(priority),
+    tools,
+    handler: name.includes(":") ? coarse(name, handler) : handler,
+  });
+}
+
+function registerHook(names: string | string[], handler: Handler, options?: Options): void {
+  for (const name of [names].flat()) on(name, handler, options);
+}
+
+/** A handler of a `type:action` event takes one object, and steers only by adding to its `bootstrapFiles`. */
+function coarse(name: string, handler: Handler): Handler {
+  const [type, action] = name.split(":");
+  return async (fields, who: Loose) => {
+    const bootstrapFiles: { content?: string }[] = [];
+    const context = { ...who, ...fields, cfg: config, bootstrapFiles };
+    await handler({ type, action, sessionKey: who.sessionKey, timestamp: new Date(), messages: [], context }, who);
+    return bootstrapFiles.length > 0
+      ? { appendSystemContext: bootstrapFiles.map((file) => file.content ?? "").join("\n\n") }
+      : null;
+  };
+}
+
+let hasChecked = false;
+
+/** The host fires only the hooks that were recorded, and a guard must not go missing in silence. */
+function warnOfUnrecorded(event: string, registered: number): void {
+  if (hasChecked || registered <= plugin.hooks.filter((it) => it === event).length) return;
+  hasChecked = true;
+  logger.warn(`it now has more ${event} hooks than when it was installed, and those do not fire; install it again`);
+}
+
+/** `position` counts among the hooks of one event. */
+async function fire({
+  event,
+  position,
+  payload,
+}: {
+  event: string;
+  position: number;
+  payload: Loose;
+}): Promise<unknown> {
+  const ofEvent = hooks.filter((hook) => hook.event === event);
+  warnOfUnrecorded(event, ofEvent.length);
+  const who = caller();
+  const context = { ...who, channelId: who.channel, messageProvider: who.channel, toolName: payload?.toolName, config };
+  const fields = { sessionKey: who.sessionKey, ...MORE_FIELDS[event]?.(payload, who), ...payload };
+  const answer = await ofEvent[position]?.handler(fields, context);
+  return typeof answer === "object" && !Array.isArray(answer) ? answer : null;
+}
+
+export const feature: Feature = {
+  api: { on, registerHook },
+  serve: { hook: fire },
+  describe: () => ({ hooks: hooks.map(({ event, priority, tools }) => ({ event, priority, tools })) }),
+};

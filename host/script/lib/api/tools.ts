@@ -1,0 +1,100 @@
+// `api.registerTool`: a tool, or a factory that makes tools for each caller.
+
+import type { Call } from "../platform/host.ts";
+import { caller, config, Named, OWNER, unsupported, type Caller, type Feature, type Loose } from "./feature.ts";
+import { asToolResult } from "./sdk/results.ts";
+
+interface Tool {
+  name: string;
+  label?: string;
+  description?: string;
+  parameters?: object;
+  inputSchema?: object;
+  execute?(id: string, params: unknown, signal?: AbortSignal, onUpdate?: () => void): unknown;
+  handler?(params: unknown, context: object): unknown;
+}
+
+type Factory = (context: object) => Tool | Tool[] | null | undefined;
+
+interface Options {
+  name?: string;
+  names?: string[];
+  optional?: boolean;
+}
+
+interface Entry {
+  /** For a factory's, the one that it made when it was registered. */
+  tool: Tool;
+  optional: boolean;
+  factory?: Factory;
+}
+
+const tools = new Named<Entry>("tool");
+/** Factories that have not been asked yet. One may use what `register` sets up after registering it. */
+const factories: [Factory, Options][] = [];
+
+function context({ channel, accountId, senderId, ...rest }: Caller): object {
+  const more = { messageChannel: channel, agentAccountId: accountId, requesterSenderId: senderId };
+  return { ...rest, ...more, config, runtimeConfig: config, assertInvocationCurrent() {} };
+}
+
+function make(factory: Factory, who: Caller): Tool[] {
+  return [factory(context(who)) ?? []].flat();
+}
+
+function add(tool: Tool, { optional }: Options, factory?: Factory): void {
+  if (factory || typeof (tool.execute ?? tool.handler) === "function") {
+    tools.add(tool.name, { tool, optional: optional === true, ...(factory && { factory }) });
+  } else {
+    unsupported.add(`its tool ${tool.name} has neither \`execute\` nor \`handler\``);
+  }
+}
+
+function registerTool(given: Loose, options: Options = {}): void {
+  const factory = typeof given === "function" ? given : given.create?.bind(given);
+  if (factory) factories.push([factory, options]);
+  else add(given, { optional: options.optional ?? given.optional });
+}
+
+/** A factory that makes nothing for the owner may for another caller, so the names that it declared are kept. */
+function askFactories(): void {
+  for (const [factory, options] of factories.splice(0)) {
+    for (const name of options.names ?? (options.name ? [options.name] : [])) add({ name }, options, factory);
+    for (const tool of make(factory, OWNER)) add(tool, options, factory);
+  }
+}
+
+function toolFor(name: string): Tool {
+  if (factories.length > 0) askFactories();
+  const { tool, factory } = tools.get(name);
+  const made = factory ? make(factory, caller()).find((it) => it.name === tool.name) : tool;
+  if (!made)
+    throw Object.assign(new Error(`its plugin does not offer ${name} to this session`), { code: "ERR_ACCESS_DENIED" });
+  return made;
+}
+
+async function run({ name, id, args }: { name: string; id: string; args: unknown }, call: Call): Promise<object> {
+  const tool = toolFor(name);
+  // Making a signal costs more than many a tool does, so one that cannot see it gets none.
+  const result = await (!tool.execute
+    ? tool.handler?.(args, { ...context(caller()), toolCallId: id, signal: call.signal })
+    : tool.execute.length === 2
+      ? tool.execute(id, args)
+      : tool.execute(id, args, call.signal, () => {}));
+  const { content, details, isError } = asToolResult(result);
+  if (isError) throw new Error(content.map((part) => part.text ?? "").join("\n"));
+  return { content, details };
+}
+
+function describe(): object {
+  askFactories();
+  const specOf = (name: string, { tool, optional }: Entry) => ({
+    name,
+    description: String(tool.description ?? tool.label ?? name),
+    parameters: { type: "object", ...(tool.parameters ?? tool.inputSchema) },
+    optional,
+  });
+  return { tools: tools.map(specOf) };
+}
+
+export const feature: Feature = { api: { registerTool }, serve: { tool: run }, describe };
