@@ -85,6 +85,11 @@ impl Link {
         Ok(Self { client: Client::in_process(gateway.clone(), role).await?, local: Some((app, gateway)) })
     }
 
+    /// With no gateway, a browser that this command starts is then there for the next, until it is stopped.
+    pub fn leave_browser_running(&self) {
+        self.local.iter().for_each(|(app, _)| app.browsers.detach());
+    }
+
     /// Sends a request, and returns its last response. Meanwhile it asks the person about each approval that is
     /// `ours`, and passes other events on. `None` if the person pressed Ctrl-C.
     pub async fn follow(

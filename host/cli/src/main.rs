@@ -35,6 +35,7 @@ fn main() -> ExitCode {
     openclaw_config::accept_spellings(include!(concat!(env!("OUT_DIR"), "/spellings.rs")));
     openclaw_exec::run_helper_if_asked();
     openclaw_runtime::compile_if_asked();
+    openclaw_browser::keep_if_asked();
     let command = Cli::parse().command;
     log::init(command.is_daemon());
     command.run().map_or_else(|error| output::fail(&error), |()| ExitCode::SUCCESS)

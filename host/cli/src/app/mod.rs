@@ -8,6 +8,7 @@ use anyhow::Result;
 use openclaw_agent::{Agents, Services};
 use openclaw_api::{Digest, PluginSetup};
 use openclaw_automation::Automation;
+use openclaw_browser::Keepers;
 use openclaw_config::Config;
 use openclaw_exec::Exec;
 use openclaw_gateway::Gateway;
@@ -45,6 +46,7 @@ pub fn load_skills(config: &Arc<Config>, catalog: &Catalog) -> Result<Arc<Librar
 pub struct App {
     pub runtime: Runtime,
     pub exec: Arc<Exec>,
+    pub browsers: Keepers,
     pub nodes: Arc<Nodes>,
     pub automation: Arc<Automation>,
     pub audit: AuditLog,
@@ -68,6 +70,7 @@ impl App {
             reloads: watch::Sender::new(()),
             runtime,
             exec: Exec::new(),
+            browsers: Keepers::default(),
             nodes: Nodes::new(paths),
             automation: Automation::new(paths),
             audit,
@@ -137,7 +140,7 @@ impl App {
 
     /// Ends what was started, and saves what is pending.
     pub async fn close(&self) {
-        tokio::join!(self.exec.shutdown(), self.mcp.close());
+        tokio::join!(self.exec.shutdown(), self.browsers.close(), self.mcp.close());
         self.audit.flush();
     }
 
@@ -147,6 +150,7 @@ impl App {
         catalog.record_pins(config)?;
         let wiring = Wiring::new(self, config, catalog, old)?;
         self.mcp.activate(&wiring.mcp, config, &wiring.egress);
+        self.browsers.activate(config);
         self.audit.set_redactor(wiring.dispatcher.redactor().clone());
         crate::log::set_redactor(wiring.dispatcher.redactor().clone());
         Ok(Arc::new(wiring))

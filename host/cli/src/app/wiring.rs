@@ -5,6 +5,7 @@ use std::sync::Arc;
 use anyhow::Result;
 use openclaw_agent::{Dispatcher, Options, Parts, Settings, Slots};
 use openclaw_api::{Extension, Hook, HookSpec};
+use openclaw_browser::Browser;
 use openclaw_config::{Config, ConfigError, Schema};
 use openclaw_exec::SandboxModes;
 use openclaw_mcp::Servers;
@@ -25,6 +26,7 @@ pub fn schema() -> Schema {
         openclaw_agent::describe,
         openclaw_agent::Slots::describe,
         openclaw_automation::describe,
+        openclaw_browser::describe,
         openclaw_exec::describe,
         openclaw_files::describe,
         openclaw_gateway::describe,
@@ -64,6 +66,7 @@ impl Wiring {
         let native = [
             openclaw_files::tools(config)?,
             app.exec.tools(config)?,
+            vec![Browser::load(config, &app.browsers)?.into_tool()],
             app.nodes.tools(config)?,
             skills.tools(),
             app.automation.tools(config)?,

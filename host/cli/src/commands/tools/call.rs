@@ -29,6 +29,7 @@ pub fn run(args: Args) -> Result<()> {
         serde_json::from_str(openclaw_api::text::without_bom(&text)).context("the arguments are not valid JSON")?;
     let request = ("tools.invoke", json!({"name": args.name, "args": arguments, "agentId": args.agent}));
     let answer = Link::with(&load_config()?, async |link| {
+        link.leave_browser_running();
         link.follow(request, |asked| asked["runId"].is_null(), |_, _| ()).await
     })?;
     let mut answer = answer.ok_or(Exit(130))?;
