@@ -1,0 +1,80 @@
+// Runs inside the canvas's frame, and does there what the panel asks. It is not a module, and imports nothing.
+
+{
+  /** The frame of a WebSocket must hold the answer. */
+  const MAX_ANSWER_CHARS = 20 * 2 ** 20;
+  // oxlint-disable-next-line no-eval -- Running the agent's code is what the frame is for.
+  const evaluate = globalThis.eval;
+
+  /** @type {Record<string, (params: any) => Promise<object>>} */
+  const commands = {
+    /** @param {{html: string}} params */
+    async present({ html }) {
+      // Unlike any other way to set it, this runs the page's scripts. It also removes every listener.
+      document.open();
+      addEventListener("message", receive);
+      const loaded = new Promise((resolve) => addEventListener("load", resolve));
+      document.write(html);
+      document.close();
+      await loaded;
+      return {};
+    },
+
+    /** @param {{javaScript: string}} params */
+    eval: async ({ javaScript }) => ({ result: (await evaluate(javaScript)) ?? null }),
+
+    /** @param {{format?: string, maxWidth?: number}} params */
+    async snapshot({ format = "png", maxWidth = innerWidth }) {
+      const [width, height, scale] = [innerWidth, innerHeight, Math.min(1, maxWidth / innerWidth)];
+      const page = new XMLSerializer().serializeToString(frozenCopy());
+      const svg = `<svg xmlns="http://www.w3.org/2000/svg" width="${width}" height="${height}">`;
+      const picture = new Image();
+      picture.src = `data:image/svg+xml,${encodeURIComponent(`${svg}<foreignObject width="100%" height="100%">${page}</foreignObject></svg>`)}`;
+      await picture.decode();
+
+      const canvas = Object.assign(document.createElement("canvas"), { width: width * scale, height: height * scale });
+      const pen = /** @type {CanvasRenderingContext2D} */ (canvas.getContext("2d"));
+      // A body's background fills a window, but not a picture.
+      for (const colour of ["white", getComputedStyle(document.body).backgroundColor]) {
+        pen.fillStyle = colour;
+        pen.fillRect(0, 0, width, height);
+      }
+      pen.drawImage(picture, 0, 0, canvas.width, canvas.height);
+      return { format, base64: canvas.toDataURL(`image/${format}`).split(",")[1] };
+    },
+  };
+
+  /** The page, with what was drawn or typed written into it, since a picture of it runs no script. */
+  const frozenCopy = () => {
+    const copy = /** @type {HTMLElement} */ (document.documentElement.cloneNode(true));
+    const twins = copy.querySelectorAll("canvas, input, textarea");
+    document.querySelectorAll("canvas, input, textarea").forEach((original, at) => {
+      const twin = twins[at];
+      if (original instanceof HTMLCanvasElement) {
+        const picture = Object.assign(new Image(), { src: original.toDataURL() });
+        const style = getComputedStyle(original);
+        for (const name of style) picture.style.setProperty(name, style.getPropertyValue(name));
+        twin.replaceWith(picture);
+      } else if (original instanceof HTMLInputElement) {
+        twin.setAttribute("value", original.value);
+        twin.toggleAttribute("checked", original.checked);
+      } else if (original instanceof HTMLTextAreaElement) twin.textContent = original.value;
+    });
+    for (const script of copy.querySelectorAll("script")) script.remove();
+    return copy;
+  };
+
+  /** @param {MessageEvent<{command: string, params: object}>} event */
+  const receive = async ({ source, data, ports: [port] }) => {
+    if (source !== parent) return;
+    try {
+      const json = JSON.stringify(await commands[data.command](data.params));
+      if (json.length > MAX_ANSWER_CHARS) throw new Error("the result is too large");
+      port.postMessage({ payload: JSON.parse(json) });
+    } catch (error) {
+      port.postMessage({ error: String(error) });
+    }
+  };
+
+  addEventListener("message", receive);
+}

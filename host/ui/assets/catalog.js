@@ -1,0 +1,134 @@
+// The shape that plugins, tools and skills share: a list to filter, in groups, with the chosen one's details beside it.
+
+import { fill, h, update } from "./dom.js";
+import { capitalised } from "./format.js";
+import { icon } from "./icons.js";
+import { goTo, linkTo } from "./route.js";
+import { emptyState, failure, iconButton } from "./widgets.js";
+
+/** @import { Child } from "./dom.js" */
+
+/**
+ * @template Item
+ * @typedef {object} Kind
+ * @property {"plugins" | "tools" | "skills"} name
+ * @property {(chosen: string) => Promise<{items: Item[], summary: string}>} load
+ * @property {string[]} groups In the order to show them.
+ * @property {(item: Item) => {id: string, group: string, about: string, mark?: Child, figures?: Child[]}} row
+ * @property {(item: Item) => Child[]} details Drawn again whenever the list is.
+ * @property {(item: Item) => Child} [form] Drawn once when the item is chosen, so that it keeps what is typed.
+ * @property {string[]} [columns] The headings of a row's `figures`.
+ * @property {HTMLElement} [action]
+ * @property {number} [refreshMs]
+ */
+
+/** @template Item */
+export class Catalog {
+  dock = h("div", "dock");
+  #search = h("input", { type: "search", placeholder: "Filter", "aria-label": "Filter", oninput: () => this.#draw() });
+  #summary = h("p", "muted");
+  #list = h("div", "list");
+  #details = h("div", "stack");
+  #form = h("div");
+  #panel = h("aside", { class: "panel", tabindex: -1, hidden: true, "aria-label": "Details" });
+  /** @type {Item[] | undefined} */
+  #items;
+  #chosen = "";
+  #formIsFor = "";
+  #timer = 0;
+  #kind;
+
+  /**
+   * @param {import("./gateway.js").Gateway} gateway
+   * @param {Kind<Item>} kind
+   */
+  constructor(gateway, kind) {
+    this.#kind = kind;
+    const close = () => goTo(kind.name);
+    const header = h("header", "screen-header", h("h1", {}, capitalised(kind.name)), kind.action);
+    const toolbar = h("div", "toolbar", h("label", "search", icon("search"), this.#search), this.#summary);
+    fill(this.#panel, iconButton("close", "Close", close, "close"), this.#details, this.#form);
+    const body = h("div", "split", h("div", "scroller", h("div", "page", toolbar, this.#list)), this.#panel);
+    this.element = h("section", { class: `screen ${kind.name}`, hidden: true }, header, body, this.dock);
+    this.element.addEventListener("keydown", (event) => (event.key === "Escape" ? close() : this.#move(event)));
+    gateway.on("online", () => this.refresh());
+    document.addEventListener("visibilitychange", () => this.refresh());
+  }
+
+  /** @param {string} id */
+  async show(id) {
+    const before = this.#list.querySelector("[aria-current]");
+    this.#chosen = id;
+    this.#draw();
+    if (!id && before instanceof HTMLElement) before.focus();
+    await this.refresh();
+    if (id && !this.#panel.contains(document.activeElement)) this.#panel.focus();
+  }
+
+  focus() {
+    this.#search.focus();
+  }
+
+  /** Does nothing while nobody is looking, so that an open tab leaves the gateway idle. */
+  async refresh() {
+    if (this.element.hidden || document.hidden) return;
+    try {
+      const { items, summary } = await this.#kind.load(this.#chosen);
+      this.#items = items;
+      update(this.#summary, summary);
+      this.#draw();
+    } catch (error) {
+      fill(this.#list, failure(`The ${this.#kind.name} cannot be listed`, error, () => this.refresh()));
+      this.#items = undefined;
+      return;
+    }
+    clearTimeout(this.#timer);
+    if (this.#kind.refreshMs) this.#timer = setTimeout(() => this.refresh(), this.#kind.refreshMs);
+  }
+
+  /** @param {KeyboardEvent} event */
+  #move(event) {
+    const stops = [this.#search, ...this.#list.querySelectorAll("a")];
+    const at = stops.findIndex((stop) => stop === event.target);
+    if (at < 0 || (event.key !== "ArrowDown" && event.key !== "ArrowUp")) return;
+    event.preventDefault();
+    stops[at + (event.key === "ArrowDown" ? 1 : -1)]?.focus();
+  }
+
+  #draw() {
+    if (!this.#items) return;
+    const { name, row, groups, details, form, columns = [] } = this.#kind;
+    const wanted = this.#search.value.trim().toLowerCase();
+    const rows = this.#items.map(row).filter(({ id, about }) => `${id} ${about}`.toLowerCase().includes(wanted));
+    const sections = groups.map((group) => {
+      const members = rows.filter((it) => it.group === group).map((it) => this.#row(it));
+      const headings = h("div", { class: "figures", "aria-hidden": "true" }, ...columns.map((it) => h("span", {}, it)));
+      const header = h("header", {}, h("h2", {}, group, h("span", {}, String(members.length))), headings);
+      return members.length > 0 && h("section", { "data-key": group }, header, h("div", "rows", ...members));
+    });
+    const nothing = wanted ? `No ${name} match “${this.#search.value.trim()}”` : `There are no ${name} yet`;
+    update(this.#list, ...sections, !rows.length && emptyState(wanted ? "search" : name, nothing));
+
+    const item = this.#items.find((it) => row(it).id === this.#chosen);
+    this.#panel.hidden = !item;
+    if (!item) return;
+    update(this.#details, h("div", { class: "stack", "data-key": this.#chosen }, h("h2", {}, this.#chosen), ...details(item)));
+    const formIsFor = `${this.#chosen} ${row(item).group}`;
+    if (formIsFor !== this.#formIsFor) fill(this.#form, form?.(item));
+    this.#formIsFor = formIsFor;
+  }
+
+  /** @param {ReturnType<Kind<Item>["row"]>} row */
+  #row({ id, about, mark, figures }) {
+    const attributes = { class: "row", href: linkTo(this.#kind.name, id), "aria-current": id === this.#chosen && "true" };
+    const words = h("div", "words", h("div", {}, h("b", {}, id), mark), h("p", {}, about));
+    return h("a", attributes, words, figures && h("div", "figures", ...figures));
+  }
+}
+
+/** @type {(title: string, ...content: Child[]) => HTMLElement} */
+export const part = (title, ...content) => h("section", { class: "part", "data-key": title }, h("h3", {}, title), ...content);
+
+/** @param {Record<string, Child>} values Those that are missing are left out. */
+export const facts = (values) =>
+  h("dl", "facts", ...Object.entries(values).flatMap(([name, value]) => (value ? [h("dt", {}, name), h("dd", {}, value)] : [])));

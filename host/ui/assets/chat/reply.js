@@ -1,0 +1,139 @@
+// All that the agent did in answer to one message. A live run and a stored one are drawn by the same calls.
+
+import { fill, h } from "../dom.js";
+import { icon } from "../icons.js";
+import { Markdown } from "../markdown/blocks.js";
+import { callout } from "../widgets.js";
+import { keptFile, keptNames, playersOf, textOf } from "./media.js";
+
+const MEDIA_LINES = /^MEDIA:.*\.openclaw\/media\/.*\n?/gm;
+
+export class Reply {
+  element = h("article", { class: "reply", "aria-label": "Agent", "aria-busy": "true" });
+  hasSpoken = false;
+  /** @type {{kind: string, write: (text: string) => unknown} | undefined} What more text of its kind goes into. */
+  #last;
+  #unwritten = "";
+  /** @type {Map<string, {fold: HTMLElement, state: HTMLElement, body: HTMLElement}>} */
+  #running = new Map();
+  /** @type {Set<string>} */
+  #shownFiles = new Set();
+  #load;
+
+  /** @param {import("./media.js").LoadMedia} load */
+  constructor(load) {
+    this.#load = load;
+  }
+
+  /** @param {string} text */
+  assistant(text) {
+    this.hasSpoken = true;
+    this.#stream("assistant", text, () => {
+      const markdown = new Markdown();
+      return [markdown.element, (more) => markdown.write(more)];
+    });
+  }
+
+  /** @param {string} text */
+  thinking(text) {
+    this.#stream("thinking", text, () => {
+      const [summary, body] = [h("summary", {}, icon("chevron"), "Thinking"), h("p", "thought")];
+      return [h("details", "thinking", summary, body), (more) => body.append(more)];
+    });
+  }
+
+  /** @param {string} text */
+  note(text) {
+    const words = this.#takeFiles(text);
+    if (!words) return;
+    this.#stream("note", words, () => {
+      const element = h("p", "note");
+      return [element, (more) => element.append(more)];
+    });
+  }
+
+  /** @type {(id: string, name: string, args: unknown) => void} */
+  toolStarted(id, name, args) {
+    const gist = Object.values(args instanceof Object ? args : [args]).filter((value) => typeof value === "string");
+    const state = h("span", { class: "spinner", role: "img", "aria-label": "Running" });
+    const body = h("div", "tool-body", h("h3", {}, "Arguments"), output(JSON.stringify(args ?? {}, null, 2)));
+    const label = [h("b", {}, name), h("span", "gist", gist.join(" ").slice(0, 200))];
+    const fold = h("details", "tool", h("summary", {}, icon("chevron"), ...label, state), body);
+    this.#running.set(id, { fold, state, body });
+    this.#append(fold);
+  }
+
+  /** @type {(id: string, content: Wire.Content[], isError: boolean) => void} */
+  toolEnded(id, content, isError) {
+    const [call, text] = [this.#running.get(id), textOf(content)];
+    if (!call) return;
+    this.#running.delete(id);
+    call.state.className = isError ? "bad" : "good";
+    call.state.ariaLabel = isError ? "Failed" : "Done";
+    fill(call.state, isError ? "Failed" : icon("check"));
+    call.body.append(h("h3", {}, isError ? "Error" : "Result"), output(text || "(no text)"));
+    call.fold.after(...playersOf(content), ...this.#files(text));
+  }
+
+  /**
+   * The whole of a reply that was not streamed.
+   * @param {string} text
+   */
+  whole(text) {
+    const words = this.#takeFiles(text);
+    if (words) this.assistant(words);
+  }
+
+  /** @param {string} problem */
+  fail(problem) {
+    this.#append(h("div", { role: "alert" }, callout("bad", problem)));
+  }
+
+  end() {
+    this.#flush();
+    for (const { state } of this.#running.values()) state.remove();
+    this.element.removeAttribute("aria-busy");
+  }
+
+  /**
+   * Pieces that arrive between two frames are written as one.
+   * @type {(kind: string, text: string, begin: () => [HTMLElement, (text: string) => unknown]) => void}
+   */
+  #stream(kind, text, begin) {
+    if (this.#last?.kind !== kind) {
+      if (!text.trim()) return;
+      const [element, write] = begin();
+      this.#append(element);
+      this.#last = { kind, write };
+    }
+    if (!this.#unwritten) requestAnimationFrame(() => this.#flush());
+    this.#unwritten += text;
+  }
+
+  #flush() {
+    if (this.#unwritten) this.#last?.write(this.#unwritten);
+    this.#unwritten = "";
+  }
+
+  /** @param {HTMLElement} element */
+  #append(element) {
+    this.#flush();
+    this.#last = undefined;
+    this.element.append(element);
+  }
+
+  /** @param {string} text */
+  #takeFiles(text) {
+    for (const file of this.#files(text.match(MEDIA_LINES)?.join("") ?? "")) this.#append(file);
+    return text.replace(MEDIA_LINES, "");
+  }
+
+  /** @param {string} text */
+  #files(text) {
+    const fresh = keptNames(text).filter((name) => !this.#shownFiles.has(name) && this.#shownFiles.add(name));
+    return fresh.map((name) => keptFile(name, this.#load));
+  }
+}
+
+/** @param {string} text */
+const output = (text) => h("pre", { tabindex: 0 }, text);

@@ -1,0 +1,117 @@
+// One session's messages: those that are stored, and the runs that are adding to them.
+
+import { fill, h } from "../dom.js";
+import { messageOf } from "../format.js";
+import { button, failure } from "../widgets.js";
+import { replay, userMessage } from "./history.js";
+import { mediaOf, player } from "./media.js";
+import { Reply } from "./reply.js";
+import { randomId } from "./sessions.js";
+
+const PAGE = 100;
+
+export class Transcript {
+  element = h("div", { class: "transcript", role: "log" });
+  /** @type {Map<string, {reply: Reply, sent?: string}>} With the message, if it was sent from this page. */
+  #runs = new Map();
+  #limit = PAGE;
+  #lastWords = "";
+  #gateway;
+  #media;
+  #welcome;
+  /** @type {Promise<void>} */
+  #loaded;
+
+  /**
+   * @param {import("../gateway.js").Gateway} gateway
+   * @param {string} key
+   * @param {HTMLElement} welcome What to show while there are no messages.
+   */
+  constructor(gateway, key, welcome) {
+    this.key = key;
+    this.#gateway = gateway;
+    this.#welcome = welcome;
+    this.#media = mediaOf(gateway, key);
+    this.#loaded = this.#load();
+  }
+
+  get isRunning() {
+    return this.#runs.size > 0;
+  }
+
+  /** @type {(message: string, attachments: Wire.Attachment[]) => Promise<void>} */
+  async send(message, attachments) {
+    await this.#loaded;
+    const [idempotencyKey, reply] = [randomId(), new Reply(this.#media)];
+    const media = attachments.map(({ mimeType, content }) => player({ mimeType, data: content }));
+    this.#runs.set(idempotencyKey, { reply, sent: message });
+    this.#welcome.remove();
+    this.element.append(userMessage(message, media), reply.element);
+    try {
+      await this.#gateway.call("chat.send", { sessionKey: this.key, message, attachments, idempotencyKey });
+    } catch (error) {
+      if (this.#runs.delete(idempotencyKey)) reply.fail(messageOf(error));
+      reply.end();
+      throw error;
+    }
+  }
+
+  /** @param {Wire.AgentEvent} event */
+  progress({ runId, stream, data }) {
+    const { reply } = this.#runs.get(runId) ?? this.#join(runId);
+    if (stream === "tool") {
+      if (data.phase === "start") reply.toolStarted(data.toolCallId, data.name, data.args);
+      else reply.toolEnded(data.toolCallId, data.result.content, data.isError);
+    } else if (stream === "assistant" || stream === "thinking" || stream === "note") reply[stream](data.delta);
+  }
+
+  /** @param {Wire.ChatEvent} event */
+  async finish({ runId, state, message, errorMessage }) {
+    const [run, words] = [this.#runs.get(runId), message?.content[0].text ?? ""];
+    if (!run) return;
+    const [{ reply, sent }, isCommand] = [run, /^[/!]/.test(run.sent ?? "")];
+    // Messages that were queued together all end with the one answer.
+    if (!reply.hasSpoken && (isCommand || words !== this.#lastWords)) reply.whole(words);
+    if (state === "aborted") reply.note("Stopped.");
+    if (errorMessage) reply.fail(errorMessage);
+    reply.end();
+    this.#runs.delete(runId);
+    this.#lastWords = words;
+    if (sent !== undefined && !/^\/(new|reset)\b/i.test(sent)) return;
+    // What a run said before this page saw it is only in the store, and errors and commands are never there.
+    await this.#load();
+    if (sent || errorMessage) this.element.append(reply.element);
+  }
+
+  /** Events may have been missed. */
+  resume() {
+    this.#runs.clear();
+    this.#loaded = this.#load();
+  }
+
+  /**
+   * A run that began elsewhere, whose message is in the store.
+   * @param {string} runId
+   */
+  #join(runId) {
+    const run = { reply: new Reply(this.#media) };
+    this.#runs.set(runId, run);
+    this.#loaded = this.#load();
+    return run;
+  }
+
+  async #load() {
+    try {
+      const { messages, hasMore } = await this.#gateway.call("chat.history", { sessionKey: this.key, limit: this.#limit });
+      const showMore = () => {
+        this.#limit += PAGE;
+        this.#load();
+      };
+      const live = Array.from(this.#runs.values(), ({ reply }) => reply.element);
+      const all = [...replay(messages, this.#media), ...live];
+      fill(this.element, hasMore && button("Show earlier messages", showMore, "earlier"), ...all, !all.length && this.#welcome);
+    } catch (error) {
+      fill(this.element, failure("This session cannot be shown", error, () => this.#load()));
+    }
+  }
+}

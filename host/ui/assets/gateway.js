@@ -1,0 +1,84 @@
+// The WebSocket to the gateway, in protocol 4. It connects again by itself, unless it was refused.
+
+const LONGEST_PAUSE_MS = 8000;
+const CONNECT = {
+  minProtocol: 4,
+  maxProtocol: 4,
+  client: { id: "openclaw-control-ui", version: "1", platform: "web", mode: "ui" },
+  role: "operator",
+  scopes: ["operator.admin"],
+  caps: ["tool-events", "exec-approvals", "canvas"],
+};
+
+/** The gateway answered, and said no. */
+export class Refusal extends Error {}
+
+/** Besides the gateway's own events, it has `online`, `offline` and `refused`. */
+export class Gateway {
+  /** @type {Wire.Hello | undefined} */
+  hello;
+  /** @type {WebSocket | undefined} */
+  #socket;
+  /** @type {Map<string, {resolve: (payload: any) => void, reject: (error: Error) => void}>} */
+  #waiting = new Map();
+  #events = new EventTarget();
+  #requests = 0;
+  #failures = 0;
+  #isOnline = false;
+
+  /** @param {string} token */
+  connect(token) {
+    const socket = new WebSocket(`${location.origin.replace("http", "ws")}${location.pathname}`);
+    let isRefused = false;
+    this.#socket = socket;
+    socket.addEventListener("open", async () => {
+      try {
+        this.hello = await this.#send("connect", { ...CONNECT, auth: { token } });
+        [this.#isOnline, this.#failures] = [true, 0];
+        this.#emit("online");
+      } catch (error) {
+        isRefused = error instanceof Refusal;
+        if (isRefused) this.#emit("refused", error);
+      }
+    });
+    socket.addEventListener("message", ({ data }) => this.#receive(JSON.parse(data)));
+    socket.addEventListener("close", () => {
+      if (isRefused) return;
+      this.#isOnline = false;
+      for (const { reject } of this.#waiting.values()) reject(new Error("The connection to the gateway was lost."));
+      this.#waiting.clear();
+      this.#emit("offline");
+      setTimeout(() => this.connect(token), Math.min(250 * 2 ** this.#failures++, LONGEST_PAUSE_MS));
+    });
+  }
+
+  /** @type {(method: string, params?: object) => Promise<any>} */
+  call(method, params = {}) {
+    return this.#isOnline ? this.#send(method, params) : Promise.reject(new Error("The gateway is not connected."));
+  }
+
+  /** @type {(event: string, listener: (payload: any) => unknown) => void} */
+  on(event, listener) {
+    this.#events.addEventListener(event, (it) => listener(/** @type {CustomEvent} */ (it).detail));
+  }
+
+  /** @type {(method: string, params: object) => Promise<any>} */
+  #send(method, params) {
+    const id = String(++this.#requests);
+    this.#socket?.send(JSON.stringify({ type: "req", id, method, params }));
+    return new Promise((resolve, reject) => this.#waiting.set(id, { resolve, reject }));
+  }
+
+  /** @param {{type: string, id: string, ok: boolean, event: string, payload: unknown, error: Error}} frame */
+  #receive({ type, id, ok, event, payload, error }) {
+    if (type === "event") return this.#emit(event, payload);
+    if (ok) this.#waiting.get(id)?.resolve(payload);
+    else this.#waiting.get(id)?.reject(new Refusal(error.message));
+    this.#waiting.delete(id);
+  }
+
+  /** @type {(event: string, detail?: unknown) => void} */
+  #emit(event, detail) {
+    this.#events.dispatchEvent(new CustomEvent(event, { detail }));
+  }
+}

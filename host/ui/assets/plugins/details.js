@@ -1,0 +1,79 @@
+// One plugin: its switch, its figures, its grants, and what it did last.
+
+import { facts, part } from "../catalog.js";
+import { h } from "../dom.js";
+import { age, capitalised, count, duration, literal, size } from "../format.js";
+import { linkTo } from "../route.js";
+import { badge, button, callout } from "../widgets.js";
+import { emphasised } from "./consent.js";
+
+/** @typedef {(action: string, capability?: string) => unknown} Change */
+/** @type {Record<string, [import("../widgets.js").Tone, string]>} */
+const OUTCOMES = { ok: ["good", "OK"], failed: ["bad", "Failed"], denied: ["warn", "Refused"] };
+
+/** @param {Wire.Plugin["usage"]} usage */
+export const figures = ({ calls, errors, totalMicros, slowestMicros, peakMemoryBytes, refusals }) => [
+  { label: "Calls", value: count(calls), more: `${count(errors)} failed` },
+  { label: "Latency", value: calls ? duration(totalMicros / calls) : "–", more: calls ? `${duration(slowestMicros)} at worst` : "on average" },
+  { label: "Memory", value: peakMemoryBytes ? size(peakMemoryBytes) : "–", more: "at its peak" },
+  { label: "Refusals", value: count(refusals), more: "for lack of a grant", isWarning: refusals > 0 },
+];
+
+/** @type {(plugin: Wire.Plugin, change: Change) => import("../dom.js").Child[]} */
+export function details(plugin, change) {
+  const { enabled, status, reason, unhealthy, warnings = [], toolNames = [], usage, recent } = plugin;
+  const tiles = figures(usage).map(({ label, value, more, isWarning }) =>
+    h("div", "tile", h("span", {}, label), h("b", isWarning ? "warn" : "", value), h("small", {}, more)),
+  );
+  const tools = toolNames.map((name) => h("a", { href: linkTo("tools", name) }, name));
+  return [
+    plugin.description && h("p", "muted", plugin.description),
+    h("div", "switches", toggle("enabled", ["Enabled"], capitalised(reason), enabled, (on) => change(on ? "enable" : "disable"))),
+    status === "error" && callout("bad", capitalised(reason)),
+    unhealthy && callout("bad", capitalised(unhealthy)),
+    ...warnings.map((warning) => callout("warn", capitalised(warning))),
+    h("div", "tiles", ...tiles),
+    part("Grants", ...grants(plugin, change)),
+    recent && part("Latest activity", ...recent.toReversed().map(activity), !recent.length && h("p", "muted", "It has not run yet.")),
+    part(
+      "About",
+      facts({
+        Tools: tools.length > 0 && h("div", "options", ...tools),
+        Version: plugin.version,
+        From: plugin.origin === "bundled" ? "Bundled" : plugin.source,
+        Signer: plugin.origin !== "bundled" && (plugin.signer ?? "Not signed"),
+        Digest: plugin.digest && h("code", {}, plugin.digest),
+      }),
+    ),
+    plugin.installed && h("div", { "data-key": "uninstall" }, button("Uninstall", () => change("uninstall"), "danger")),
+  ];
+}
+
+/** @type {(plugin: Wire.Plugin, change: Change) => HTMLElement[]} */
+function grants({ grants: all, usage }, change) {
+  if (!all.length) return [h("p", "muted", "It asks for nothing but the log and its own storage.")];
+  const switches = all.map(({ name, words, granted }) => {
+    const use = name in usage.grantsUsed ? "used" : "never used";
+    const note = `${literal(name)} · ${granted ? use : "not granted"}`;
+    return toggle(`grant ${name}`, emphasised(literal(words)), note, granted, (on) => change(on ? "grant" : "revoke", name));
+  });
+  return [h("div", "switches", ...switches)];
+}
+
+/**
+ * It moves only once the gateway says that the change is made.
+ * @type {(key: string, label: (Node | string)[], note: string, isOn: boolean, set: (on: boolean) => unknown) => HTMLElement}
+ */
+function toggle(key, label, note, isOn, set) {
+  const onclick = () => set(element.ariaChecked !== "true");
+  const words = h("span", "words", h("span", {}, ...label), h("small", {}, note));
+  const attributes = { type: "button", role: "switch", "aria-checked": String(isOn), "data-key": key, onclick };
+  const element = h("button", attributes, words, h("span", "track"));
+  return element;
+}
+
+/** @param {NonNullable<Wire.Plugin["recent"]>[number]} record */
+function activity({ atMs, target, outcome, count: times, detail }) {
+  const words = h("span", "words", h("span", {}, target, times > 1 && ` × ${count(times)}`), detail && h("small", {}, detail));
+  return h("div", "activity", badge(...OUTCOMES[outcome]), words, h("small", {}, age(atMs)));
+}

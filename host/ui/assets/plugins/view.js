@@ -1,0 +1,87 @@
+// The plugins screen: live figures for each, and installing one from a file.
+
+import { Catalog } from "../catalog.js";
+import { fill, h } from "../dom.js";
+import { base64, checkSize, receiveFiles } from "../files.js";
+import { capitalised, size } from "../format.js";
+import { icon } from "../icons.js";
+import { goTo } from "../route.js";
+import { badge, report } from "../widgets.js";
+import { announce, withConsent } from "./consent.js";
+import { details, figures } from "./details.js";
+
+/** @param {import("../gateway.js").Gateway} gateway */
+export function pluginsScreen(gateway) {
+  const action = h("button", { class: "button primary end", onclick: () => chooser.click() });
+  /** @type {Catalog<Wire.Plugin>} */
+  const catalog = new Catalog(gateway, {
+    name: "plugins",
+    groups: ["Yours", "Bundled", "Off"],
+    columns: ["Calls", "Latency", "Memory", "Refusals"],
+    refreshMs: 1000,
+    action,
+    async load(pluginId) {
+      const { plugins } = await gateway.call("plugins.overview", { pluginId });
+      return { items: plugins, summary: "Each runs in a sandbox. Drop a .wasm file here to add one." };
+    },
+    row,
+    details: (plugin) => details(plugin, (verb, capability) => change(plugin.id, verb, capability).catch(report)),
+  });
+  const chooser = receiveFiles(catalog.element, ".wasm", "Drop a .wasm file to review it", async (files) => {
+    for (const file of files) await install(file).catch(report);
+  });
+  catalog.element.append(chooser);
+
+  /** @param {string} [work] What is being done. */
+  function showBusy(work) {
+    action.disabled = Boolean(work);
+    fill(action, work ? h("span", "spinner") : icon("upload"), work ?? "Install");
+  }
+
+  /** @param {File} file */
+  async function install(file) {
+    checkSize([file]);
+    const upload = { name: file.name, content: await base64(file) };
+    const request = (/** @type {string | undefined} */ consent) => {
+      showBusy(consent ? "Installing…" : "Checking…");
+      return gateway.call("plugins.upload", { ...upload, consent }).finally(showBusy);
+    };
+    const note = `${size(file.size)}. It can do only what is listed here, and you can take any grant back.`;
+    const lines = await withConsent(request, { title: `Install ${file.name}?`, action: "Install", note });
+    if (!lines) return;
+    announce(lines);
+    goTo("plugins", /^Installed (\S+)/.exec(lines[0])?.[1]);
+    await catalog.refresh();
+  }
+
+  /** @type {(pluginId: string, verb: string, capability?: string) => Promise<void>} */
+  async function change(pluginId, verb, capability) {
+    const isDestructive = verb === "uninstall";
+    const note = isDestructive ? "Its grants end now. Its settings and its data are kept." : undefined;
+    const question = { title: `${isDestructive ? "Uninstall" : "Trust"} ${pluginId}?`, action: capitalised(verb), note, isDestructive };
+    const request = (/** @type {string | undefined} */ consent) =>
+      gateway.call("plugins.change", { pluginId, action: verb, capability, consent });
+    const lines = await withConsent(request, question);
+    // A switch shows its own result.
+    if (lines && !capability && (isDestructive || lines.length > 1)) announce(lines);
+    await catalog.refresh();
+  }
+
+  showBusy();
+  return catalog;
+}
+
+/** @param {Wire.Plugin} plugin */
+function row({ id, enabled, status, origin, reason, description, unhealthy, grants, usage }) {
+  const [isBroken, lacking] = [status === "error" || unhealthy, grants.filter((grant) => !grant.granted).length];
+  const cells = figures(usage).map(({ label, value, isWarning }) =>
+    h("span", { title: label, class: isWarning ? "warn" : !usage.calls && "faint" }, value),
+  );
+  return {
+    id,
+    group: !enabled && !isBroken ? "Off" : origin === "bundled" ? "Bundled" : "Yours",
+    about: enabled && description ? description : capitalised(reason),
+    mark: isBroken ? badge("bad", "Failing") : enabled && lacking > 0 && badge("plain", `${lacking} not granted`),
+    figures: cells,
+  };
+}

@@ -1,0 +1,94 @@
+// The frame around every screen: navigation, the state of the connection, and the keys that work everywhere.
+
+import { approvalTray } from "./approvals.js";
+import { canvasPanel } from "./canvas/panel.js";
+import { SessionList, newSessionKey } from "./chat/sessions.js";
+import { Chat } from "./chat/view.js";
+import { fill, h } from "./dom.js";
+import { capitalised } from "./format.js";
+import { icon } from "./icons.js";
+import { pluginsScreen } from "./plugins/view.js";
+import { currentRoute, goTo, linkTo } from "./route.js";
+import { signOut } from "./sign-in.js";
+import { skillsScreen } from "./skills.js";
+import { switchTheme } from "./theme.js";
+import { toolsScreen } from "./tools/view.js";
+import { iconButton, toasts } from "./widgets.js";
+
+/**
+ * @typedef {object} Screen
+ * @property {HTMLElement} element
+ * @property {HTMLElement} dock Where requests for approval appear while it is shown.
+ * @property {(id: string) => void} show
+ * @property {() => void} focus Goes to its main field.
+ */
+
+const NAMES = /** @type {const} */ (["chat", "plugins", "tools", "skills"]);
+
+/** @param {import("./gateway.js").Gateway} gateway */
+export function startShell(gateway) {
+  const sessions = new SessionList(gateway);
+  const chat = new Chat(gateway, sessions);
+  const agent = () => chat.agent;
+  /** @type {Record<typeof NAMES[number], Screen>} */
+  const screens = {
+    chat,
+    plugins: pluginsScreen(gateway),
+    tools: toolsScreen(gateway, agent),
+    skills: skillsScreen(gateway, agent, (text) => chat.draft(text)),
+  };
+  const current = () => NAMES.find((name) => name === currentRoute().screen) ?? "chat";
+  const newChat = () => goTo("chat", newSessionKey(agent()));
+
+  const links = NAMES.map((name) => h("a", { class: "nav-link", href: linkTo(name) }, icon(name), capitalised(name)));
+  const [status, approvals] = [h("span"), approvalTray(gateway)];
+  const banner = h("div", { class: "banner", role: "alert" }, "The connection to the gateway was lost. Trying again…");
+  // On a phone it is a drawer, which the browser closes on Escape or on a touch outside.
+  const sidebar = h(
+    "aside",
+    { class: "sidebar", popover: "auto" },
+    h("div", "brand", h("img", { src: "ui/icon.svg", alt: "", width: 24, height: 24 }), "openclaw"),
+    h("nav", { "aria-label": "Screens" }, ...links),
+    h("div", "sidebar-heading", h("h2", {}, "Sessions"), iconButton("plus", "New session", newChat)),
+    sessions.element,
+    h("footer", {}, status, iconButton("theme", "Switch theme", switchTheme), iconButton("leave", "Sign out", signOut)),
+  );
+  const menu = iconButton("menu", "Menu", () => sidebar.showPopover(), "menu-button");
+  const main = h("main", {}, banner, h("div", "screens", menu, ...NAMES.map((name) => screens[name].element)));
+  fill(document.body, h("div", "shell", sidebar, main, canvasPanel(gateway)), toasts);
+
+  function route() {
+    NAMES.forEach((name, at) => {
+      screens[name].element.hidden = name !== current();
+      links[at].ariaCurrent = name === current() ? "page" : null;
+    });
+    screens[current()].dock.append(approvals);
+    screens[current()].show(currentRoute().id);
+    sidebar.togglePopover(false);
+  }
+
+  /** @param {boolean} isOnline */
+  function showConnection(isOnline) {
+    banner.hidden = isOnline;
+    status.className = `connection ${isOnline ? "good" : "bad"}`;
+    status.textContent = isOnline ? `Connected · ${gateway.hello?.server.version}` : "Not connected";
+  }
+
+  gateway.on("online", () => showConnection(true));
+  gateway.on("offline", () => showConnection(false));
+  sidebar.addEventListener("click", ({ target }) => {
+    if (target instanceof Element && target.closest("a")) sidebar.togglePopover(false);
+  });
+  addEventListener("hashchange", route);
+  addEventListener("keydown", (event) => {
+    const isTaken = event.target instanceof Element && event.target.closest("input, textarea, select, dialog");
+    if (isTaken || event.ctrlKey || event.metaKey || event.altKey) return;
+    if (event.key === "/") screens[current()].focus();
+    else if (event.key === "n") newChat();
+    else if (/^[1-4]$/.test(event.key)) goTo(NAMES[Number(event.key) - 1]);
+    else return;
+    event.preventDefault();
+  });
+  showConnection(true);
+  route();
+}

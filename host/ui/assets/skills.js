@@ -1,0 +1,39 @@
+// The skills screen: which are on, and what each of the others lacks.
+
+import { Catalog, facts, part } from "./catalog.js";
+import { h } from "./dom.js";
+import { count } from "./format.js";
+import { badge, button, callout, command } from "./widgets.js";
+
+/**
+ * @param {import("./gateway.js").Gateway} gateway
+ * @param {() => string} agent
+ * @param {(text: string) => void} draft Begins a message in the chat.
+ */
+export const skillsScreen = (gateway, agent, draft) =>
+  new Catalog(gateway, {
+    name: "skills",
+    groups: ["On", "Off"],
+    async load() {
+      /** @type {{skills: Wire.Skill[], prompt: {tokens: number, skills: number}}} */
+      const { skills, prompt } = await gateway.call("skills.status", { agentId: agent() });
+      return { items: skills, summary: `${prompt.skills} in the prompt of ${agent()}, at about ${count(prompt.tokens)} tokens` };
+    },
+    row: ({ name, description, reason }) => ({ id: name, group: reason ? "Off" : "On", about: reason ?? description }),
+    details: (skill) => [
+      h("div", "options", skill.reason ? badge("plain", "Off") : badge("good", "On")),
+      h("p", "muted", skill.description),
+      skill.reason && callout("warn", skill.reason),
+      skill.reason && skill.install.length > 0 && part("To get what it needs", ...skill.install.map((it) => command(it.command))),
+      skill.command && h("div", { "data-key": skill.command }, button("Use in chat", () => draft(`$${skill.command} `), "primary")),
+      part(
+        "About",
+        facts({
+          From: skill.source.replace(/^openclaw-/, ""),
+          "In the prompt": skill.inPrompt ? "Yes" : "No",
+          Command: skill.command && h("code", {}, `/${skill.command}`),
+          File: skill.filePath,
+        }),
+      ),
+    ],
+  });
