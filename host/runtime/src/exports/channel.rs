@@ -24,8 +24,10 @@ impl Plugin {
     /// One for each account in the config.
     pub fn channels(&self) -> impl Iterator<Item = Arc<dyn Channel>> {
         let accounts = self.setup().accounts.iter();
-        accounts
-            .map(|account| Arc::new(PluginChannel { plugin: self.for_account(account), account: account.clone() }) as _)
+        accounts.map(|account| match self.is_script() {
+            true => self.script_channel(account),
+            false => Arc::new(PluginChannel { plugin: self.for_account(account), account: account.clone() }),
+        })
     }
 }
 
