@@ -9,6 +9,7 @@ use openclaw_agent::{Agents, Services};
 use openclaw_api::{Digest, PluginSetup};
 use openclaw_automation::Automation;
 use openclaw_browser::Keepers;
+use openclaw_channels::Channels;
 use openclaw_config::Config;
 use openclaw_exec::Exec;
 use openclaw_gateway::Gateway;
@@ -49,6 +50,7 @@ pub struct App {
     pub browsers: Keepers,
     pub nodes: Arc<Nodes>,
     pub automation: Arc<Automation>,
+    pub channels: Arc<Channels>,
     pub audit: AuditLog,
     pub overrides: Overrides,
     pub problems: Problems,
@@ -73,6 +75,7 @@ impl App {
             browsers: Keepers::default(),
             nodes: Nodes::new(paths),
             automation: Automation::new(paths),
+            channels: Channels::new(paths),
             audit,
             services,
             problems: Problems::default(),
@@ -97,10 +100,13 @@ impl App {
         let methods =
             methods::all(self).into_iter().chain(crate::mcp::methods(self)).chain(crate::automation::methods(self));
         let methods = methods.chain(self.nodes.methods());
+        let methods = methods.chain(crate::commands::channels::methods(&self.channels));
         let gateway = Gateway::new(Agents::new(wiring.dispatcher.clone()), settings, methods.collect());
         self.nodes.attach(&gateway);
         self.exec.reach(self.nodes.clone());
         gateway.agents().control_with(AppControls(Arc::downgrade(self)));
+        self.channels.attach(gateway.agents());
+        self.channels.activate(wiring.roster.clone());
         self.automation.attach(gateway.agents(), Arc::new(AppControls(Arc::downgrade(self))));
         *self.live.lock() = Some((gateway.clone(), wiring));
         Ok(gateway)
@@ -132,6 +138,7 @@ impl App {
         let is_new = |setup: &&PluginSetup| !old.plugins.iter().any(|plugin| plugin.setup() == *setup);
         let changed = new.plugins.iter().map(Plugin::setup).filter(is_new).map(|setup| setup.manifest.id.clone());
         gateway.reload(new.dispatcher.clone(), settings, &changed.collect::<Vec<_>>());
+        self.channels.activate(new.roster.clone());
         *old = new;
         self.automation.reloaded();
         self.reloads.send_replace(());
@@ -140,7 +147,7 @@ impl App {
 
     /// Ends what was started, and saves what is pending.
     pub async fn close(&self) {
-        tokio::join!(self.exec.shutdown(), self.browsers.close(), self.mcp.close());
+        tokio::join!(self.exec.shutdown(), self.channels.close(), self.browsers.close(), self.mcp.close());
         self.audit.flush();
     }
 

@@ -6,6 +6,7 @@ use anyhow::Result;
 use openclaw_agent::{Dispatcher, Options, Parts, Settings, Slots};
 use openclaw_api::{Extension, Hook, HookSpec};
 use openclaw_browser::Browser;
+use openclaw_channels::Roster;
 use openclaw_config::{Config, ConfigError, Schema};
 use openclaw_exec::SandboxModes;
 use openclaw_mcp::Servers;
@@ -27,6 +28,7 @@ pub fn schema() -> Schema {
         openclaw_agent::Slots::describe,
         openclaw_automation::describe,
         openclaw_browser::describe,
+        openclaw_channels::describe,
         openclaw_exec::describe,
         openclaw_files::describe,
         openclaw_gateway::describe,
@@ -51,6 +53,7 @@ pub struct Wiring {
     pub plugins: Vec<Plugin>,
     pub skills: Arc<Library>,
     pub egress: Egress,
+    pub roster: Arc<Roster>,
     pub mcp: Servers,
     net: NetSettings,
 }
@@ -62,7 +65,7 @@ impl Wiring {
         let (settings, options, mut slots) = (Settings::load(config)?, Options::load(config)?, Slots::load(config)?);
         let (net, modes) = (NetSettings::load(config)?, SandboxModes::load(config)?);
         let (web, media) = (Web::load(config)?, openclaw_media::Settings::load(config)?);
-        let skills = load_skills(config, &catalog)?;
+        let (skills, chats) = (load_skills(config, &catalog)?, openclaw_channels::Settings::load(config)?);
         let native = [
             openclaw_files::tools(config)?,
             app.exec.tools(config)?,
@@ -80,6 +83,8 @@ impl Wiring {
         let mut tools = native.concat();
         let studio = Studio::new(config, media, offered(&plugins, Plugin::media_providers), &tools);
         tools.extend(studio.tools());
+        let roster = Roster::new(config, chats, offered(&plugins, Plugin::channels));
+        tools.push(app.channels.tool(&roster));
         tools.extend(plugins.iter().flat_map(Plugin::tools));
         web.equip(&mut tools, offered(&plugins, Plugin::search_engines), offered(&plugins, Plugin::page_readers));
         tools.extend(mcp.tools());
@@ -104,7 +109,7 @@ impl Wiring {
             sandboxed: Box::new(move |agent, session| modes.sandboxed(agent, session)),
         };
         let dispatcher = Dispatcher::new(parts, app.services.clone());
-        Ok(Self { dispatcher, catalog, plugins, skills, egress, mcp, net })
+        Ok(Self { dispatcher, catalog, plugins, skills, egress, roster, mcp, net })
     }
 
     /// What the operator should know about a config that is usable, apart from the keys that nothing reads.
@@ -120,6 +125,7 @@ impl Wiring {
         let mut warnings: Vec<String> = settings.concat().iter().map(ToString::to_string).collect();
         warnings.extend(self.catalog.warnings(config));
         warnings.extend(self.mcp.warnings());
+        warnings.extend(self.roster.warnings(config));
         Ok(warnings)
     }
 }

@@ -84,6 +84,14 @@ struct Fields {
     /// Keep an isolated run's reply out of the main conversation
     #[arg(long)]
     no_deliver: bool,
+    /// Send the reply on this chat channel instead, or on the `last` that the owner wrote on
+    #[arg(long, conflicts_with = "no_deliver")]
+    channel: Option<String>,
+    /// The chat to send it to. The default is the owner's
+    #[arg(long, conflicts_with = "no_deliver", allow_hyphen_values = true, value_name = "TARGET")]
+    to: Option<String>,
+    #[arg(long, requires = "channel", value_name = "ID")]
+    account: Option<String>,
     #[arg(long)]
     model: Option<String>,
     #[arg(long, value_name = "N")]
@@ -100,12 +108,14 @@ impl Fields {
         let every = self.every.map(|every| json!({"kind": "every", "everyMs": every.as_millis() as u64}));
         let cron = self.cron.map(|expr| json!({"kind": "cron", "expr": expr, "tz": self.tz}));
         let mode = self.announce.then_some("announce").or(self.no_deliver.then_some("none"));
+        let delivery =
+            without_nulls(json!({"mode": mode, "channel": self.channel, "to": self.to, "accountId": self.account}));
         without_nulls(json!({
             "name": self.name,
             "schedule": at.or(every).or(cron),
             "payload": without_nulls(json!({"message": self.message, "model": self.model, "timeoutSeconds": self.timeout_seconds})),
             "sessionTarget": self.session,
-            "delivery": mode.map(|mode| json!({"mode": mode})),
+            "delivery": Some(delivery).filter(|delivery| *delivery != json!({})),
             "deleteAfterRun": self.keep_after_run.then_some(false),
         }))
     }

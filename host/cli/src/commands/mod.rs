@@ -4,7 +4,7 @@ mod agent;
 mod approvals;
 mod audit;
 mod browser;
-mod channels;
+pub mod channels;
 mod chat;
 pub mod config;
 mod cron;

@@ -39,6 +39,7 @@ pub fn run(port: Option<u16>) -> Result<()> {
                 tracing::info!("the Control UI is at http://{page}{base}/; `openclaw dashboard` signs you in");
             }
             tokio::spawn(app.automation.clone().serve(gateway.stopping()));
+            tokio::spawn(app.channels.clone().serve(gateway.stopping()));
             tokio::spawn(after_start(app.clone(), token_file, loaded_at));
             tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
             tracing::info!("stopping");
