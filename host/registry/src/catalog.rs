@@ -9,6 +9,7 @@ use openclaw_policy::plugins::{Activation, Candidate, Grants, Origin, PluginPoli
 use openclaw_policy::tools::DeclaredTool;
 
 use crate::discover::{self, Found};
+use crate::script::{self, Engine, Job};
 use crate::{BundleServer, Bundled, Content, Lock, LockError, Record, setup};
 
 pub struct Catalog {
@@ -16,6 +17,8 @@ pub struct Catalog {
     pub lock: Lock,
     /// One for each id, in order of id.
     pub entries: Vec<Entry>,
+    pub(crate) engine: Option<Engine>,
+    pub(crate) bundled: &'static [Bundled],
 }
 
 pub struct Entry {
@@ -41,6 +44,8 @@ pub struct Loadable {
     pub warnings: Vec<String>,
     /// What is wrong with its files or its config now, if this is how it was before that.
     pub bad_edit: Option<String>,
+    /// For a script whose `register` has not run since it or its config changed.
+    pub stale: Option<Box<Job>>,
 }
 
 #[derive(Clone)]
@@ -51,14 +56,16 @@ pub enum Setup {
 }
 
 impl Catalog {
-    /// Changes nothing. See [`Self::record_pins`].
-    pub fn load(config: &Config, policy: PluginPolicy, bundled: &[Bundled]) -> Result<Self, LockError> {
+    /// Changes nothing, and runs nothing. See [`Self::record_pins`] and [`Self::with_scripts_registered`].
+    pub fn load(config: &Config, policy: PluginPolicy, bundled: &'static [Bundled]) -> Result<Self, LockError> {
         let lock = Lock::read(config.paths())?;
         let mut by_id = BTreeMap::<String, Vec<Found>>::new();
-        for found in discover::all(config, &policy, &lock, bundled) {
+        let all = discover::all(config, &policy, &lock, bundled);
+        let engine = all.iter().find_map(Engine::of);
+        for found in all {
             by_id.entry(found.id.clone()).or_default().push(found);
         }
-        let mut catalog = Self { policy, lock, entries: Vec::new() };
+        let mut catalog = Self { policy, lock, entries: Vec::new(), engine, bundled };
         catalog.entries = by_id.into_values().map(|copies| catalog.choose(config, copies)).collect();
         Ok(catalog)
     }
@@ -87,10 +94,13 @@ impl Catalog {
         servers.cloned().collect()
     }
 
-    /// The folders with the skills of enabled bundles. Their commands are written out as skills on first use.
+    /// The folders with the skills of enabled plugins. A bundle's commands are written out as skills on first use.
     pub fn skill_folders(&self, config: &Config) -> Vec<PathBuf> {
         let mut folders = Vec::new();
         for (Loadable { candidate, content, .. }, _) in self.enabled() {
+            if let Content::Script(package) = content {
+                folders.extend(package.skill_folders.iter().cloned());
+            }
             let Content::Bundle(bundle) = content else { continue };
             folders.extend(bundle.skill_folders.iter().cloned());
             if !bundle.commands.is_empty() {
@@ -215,22 +225,31 @@ impl Catalog {
         content: Content,
         activation: &Activation,
     ) -> Loadable {
-        let opened = candidate.opened_by_section(config);
+        let opened = match content {
+            Content::Script(_) => script::requested_by_config(config, &self.policy, &candidate),
+            _ => candidate.opened_by_section(config),
+        };
         candidate.also_requests.extend(opened);
         let grants =
             self.policy.grants(&candidate, self.lock.plugins.get(&candidate.manifest.id).map(|record| &record.pin));
-        let mut warnings = Vec::new();
+        let (mut warnings, mut stale) = (Vec::new(), None);
         let setup = match &content {
             _ if !activation.enabled => Err(activation.reason.clone()),
             Content::Component(code) => {
                 let setup = setup::build(config, &self.policy, &candidate, code.clone(), &grants, &mut warnings);
-                setup.map(|setup| Setup::Component(setup.into()))
+                setup.map(|setup| Setup::Component(script::equip_engine(setup, candidate.origin).into()))
+            }
+            Content::Script(package) => {
+                self.script_setup(config, &candidate, package, &grants, &mut warnings).map(|(setup, job)| {
+                    stale = job.map(Box::new);
+                    Setup::Component(setup.into())
+                })
             }
             Content::Bundle(bundle) => {
                 Ok(Setup::Bundle(setup::servers(config, bundle, candidate.origin, &grants, &mut warnings)))
             }
         };
-        Loadable { candidate, content, grants, setup, warnings, bad_edit: None }
+        Loadable { candidate, content, grants, setup, warnings, bad_edit: None, stale }
     }
 
     fn activation_by_id(&self, config: &Config, id: &str, origin: Origin) -> Activation {

@@ -9,7 +9,7 @@ use openclaw_policy::plugins::{Candidate, Origin, PluginPolicy};
 
 use crate::index::{Index, Summary};
 use crate::read::{self, Content, children};
-use crate::{Bundle, Bundled, Lock};
+use crate::{Bundle, Bundled, Lock, ScriptPackage, script};
 
 /// A file or folder that should be a plugin.
 pub struct Found {
@@ -57,6 +57,11 @@ pub fn all(config: &Config, policy: &PluginPolicy, lock: &Lock, bundled: &[Bundl
             }
         }
     }
+    for (candidate, content) in found.iter_mut().flat_map(|found| &mut found.plugin) {
+        if let Content::Script(package) = content {
+            script::recall(config.paths(), candidate, package);
+        }
+    }
     // Without it the next start is slower, and nothing else.
     let _ = index.save();
     found.extend(bundled.iter().map(embedded));
@@ -64,7 +69,7 @@ pub fn all(config: &Config, policy: &PluginPolicy, lock: &Lock, bundled: &[Bundl
 }
 
 fn is_package(folder: &Path) -> bool {
-    ["openclaw.plugin.json", "package.json"].iter().any(|name| folder.join(name).exists()) || Bundle::is_in(folder)
+    folder.join("openclaw.plugin.json").exists() || ScriptPackage::may_be_in(folder) || Bundle::is_in(folder)
 }
 
 fn on_disk(origin: Origin, path: &Path, lock: &Lock, index: &mut Index) -> Found {

@@ -61,17 +61,25 @@ impl Stamp {
         Self { identity: Digest::of(&facts), changed_at }
     }
 
+    pub fn of_executable() -> Option<Self> {
+        executable().and_then(fs::metadata).ok().map(|program| Self::of([program]))
+    }
+
     fn has_settled(&self) -> bool {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         now.as_secs().cast_signed() - self.changed_at > SETTLE_SECONDS
     }
 }
 
+/// The link in /proc still leads to this version after an upgrade has replaced the file.
+pub fn executable() -> io::Result<PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}
+
 impl Index {
     /// One that is missing, damaged or another build's is empty.
     pub fn open(paths: &Paths) -> Self {
-        let Ok(program) = std::env::current_exe().and_then(fs::metadata) else { return Self::default() };
-        let version = Some(Stamp::of([program]));
+        let version @ Some(_) = Stamp::of_executable() else { return Self::default() };
         let state = Digest::of(paths.state().as_os_str().as_encoded_bytes());
         let file = paths.cache().join(format!("index/{}.json", &state.hex()[..16]));
         let saved = fs::read_to_string(&file).ok().and_then(|json| serde_json::from_str::<Saved>(&json).ok());

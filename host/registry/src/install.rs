@@ -5,13 +5,13 @@ use std::path::{Path, PathBuf};
 use std::{fs, io};
 
 use openclaw_api::{Capability, Digest, PluginSetup};
-use openclaw_config::{Config, Paths, write_atomically};
+use openclaw_config::{Config, Paths, real_path, write_atomically};
 use openclaw_policy::plugins::{Candidate, Origin, Pin};
 use openclaw_policy::schema::Checker;
 
 use crate::index::Index;
 use crate::tree::Tree;
-use crate::{Content, Installed, Lock, LockError, Record, read, resolve_folder};
+use crate::{Content, Installed, Lock, LockError, Record, cache_folder, read, resolve_folder};
 
 /// A plugin that has been read and checked, and is not installed yet.
 pub struct Package {
@@ -21,7 +21,7 @@ pub struct Package {
 }
 
 impl Package {
-    /// Reads a `.wasm` file, a folder that holds one, or a bundle. The error finishes "PATH cannot be used: …".
+    /// Reads a `.wasm` file, a folder that holds one, a script or a bundle. The error finishes "PATH cannot be used: …".
     pub fn read(path: &Path) -> Result<Self, String> {
         let (candidate, content) = read::plugin(path, Origin::Global, &mut Index::default())?;
         for tool in &candidate.manifest.tools {
@@ -77,26 +77,42 @@ impl Package {
     fn keep(&self, store: &Path) -> io::Result<PathBuf> {
         let Candidate { manifest, digest, .. } = &self.candidate;
         let place = store.join(format!("{}-{}", manifest.id, &digest.hex()[..16]));
-        let changed = || io::Error::other("the plugin changed while it was being installed; try again");
         match &self.content {
             Content::Component(code) => {
                 let wasm = Some(code.read()?).filter(|wasm| Digest::of(wasm) == *digest).ok_or_else(changed)?;
-                let file = place.with_extension("wasm");
-                write_atomically(&file, &wasm).and_then(|()| file.canonicalize())
+                keep_file(&wasm, &place.with_extension("wasm"))
             }
-            Content::Bundle(bundle) => {
-                let is_it = |folder: &Path| Tree::list(folder).and_then(|tree| tree.digest()) == Ok(*digest);
-                if !is_it(&place) {
-                    fs::create_dir_all(store)?;
-                    let draft = tempfile::tempdir_in(store)?;
-                    Tree::list(&bundle.root).map_err(io::Error::other)?.copy_to(draft.path())?;
-                    is_it(draft.path()).then_some(()).ok_or_else(changed)?;
-                    remove(&place).and_then(|()| fs::rename(draft.path(), &place))?;
-                }
-                place.canonicalize()
+            Content::Script(script) if script.root.is_file() => {
+                let file = place.with_extension(script.root.extension().unwrap_or_default());
+                Some(keep_file(&fs::read(&script.root)?, &file)?).filter(|file| holds(file, digest)).ok_or_else(changed)
             }
+            Content::Script(script) => keep_folder(&script.root, store, &place, digest),
+            Content::Bundle(bundle) => keep_folder(&bundle.root, store, &place, digest),
         }
     }
+}
+
+fn keep_file(bytes: &[u8], file: &Path) -> io::Result<PathBuf> {
+    write_atomically(file, bytes).and_then(|()| file.canonicalize())
+}
+
+fn keep_folder(folder: &Path, store: &Path, place: &Path, digest: &Digest) -> io::Result<PathBuf> {
+    if !holds(place, digest) {
+        fs::create_dir_all(store)?;
+        let draft = tempfile::tempdir_in(store)?;
+        Tree::list(folder).map_err(io::Error::other)?.copy_to(draft.path())?;
+        holds(draft.path(), digest).then_some(()).ok_or_else(changed)?;
+        remove(place).and_then(|()| fs::rename(draft.path(), place))?;
+    }
+    place.canonicalize()
+}
+
+fn holds(path: &Path, digest: &Digest) -> bool {
+    Tree::list(path).and_then(|tree| tree.digest()) == Ok(*digest)
+}
+
+fn changed() -> io::Error {
+    io::Error::other("the plugin changed while it was being installed; try again")
 }
 
 /// Deletes the copies that the lock does not name: old versions, and what an interrupted install left.
@@ -108,10 +124,13 @@ pub fn sweep(paths: &Paths) -> Result<(), LockError> {
     let in_use: HashSet<_> = lock.plugins.values().filter_map(|it| Path::new(&it.pin.location).file_name()).collect();
     let copies = fs::read_dir(store(paths)).into_iter().flatten().flatten();
     let mut unused = copies.filter(|copy| !in_use.contains(copy.file_name().as_os_str())).map(|copy| copy.path());
-    unused.try_for_each(|path| remove(&path).map_err(|error| LockError::new(&path, error)))
+    unused.try_for_each(|path| {
+        let cached = cache_folder(paths, &real_path(&path));
+        remove(&cached).and_then(|()| remove(&path)).map_err(|error| LockError::new(&path, error))
+    })
 }
 
-/// What is kept for the plugin of this id: its database, and the folder of a bundle's programs.
+/// What is kept for the plugin of this id: its database, and the folder of a script or of a bundle's programs.
 pub fn stored_data(paths: &Paths, id: &str) -> Vec<PathBuf> {
     let names =
         ["", ".sqlite", ".sqlite-wal", ".sqlite-shm", ".sqlite-journal"].map(|end| format!("storage/{id}{end}"));

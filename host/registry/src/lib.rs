@@ -1,7 +1,9 @@
-//! Finds, checks and installs plugins, without running any of them.
+//! Finds, checks and installs plugins, and runs none of them but a script's `register`.
 //!
-//! A plugin is a component, whose manifest and signature [`component`] and [`signature`] read and write, or a
-//! [`Bundle`] of skills, commands and MCP servers. A [`Catalog`] is every plugin that can be found, each as an
+//! A plugin is a component, whose manifest and signature [`component`] and [`signature`] read and write, a
+//! [`ScriptPackage`] of TypeScript, or a [`Bundle`] of skills, commands and MCP servers.
+//!
+//! A [`Catalog`] is every plugin that can be found, each as an
 //! [`Entry`] that says whether it loads, why, and with which grants; those that load have a [`Setup`]. A [`Package`]
 //! is one that is about to be installed, and the [`Lock`] records what was installed and consented to.
 
@@ -16,6 +18,7 @@ mod install;
 mod live;
 mod lock;
 mod read;
+mod script;
 mod setup;
 pub mod signature;
 mod tree;
@@ -27,6 +30,7 @@ pub use crate::catalog::{Catalog, Entry, Loadable, Setup};
 pub use crate::install::{Package, remove, stored_data, sweep};
 pub use crate::lock::{Installed, Lock, LockError, Record};
 pub use crate::read::Content;
+pub use crate::script::{Registration, ScriptPackage, cache_folder, work_if_asked};
 pub use crate::setup::resolve_folder;
 
 /// A plugin that is built into the executable.

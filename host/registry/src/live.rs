@@ -26,14 +26,16 @@ impl Catalog {
             inputs.push(path);
         }
         for plugin in self.entries.iter().filter_map(|entry| entry.plugin.as_ref().ok()) {
-            if let Content::Bundle(bundle) = &plugin.content {
-                inputs.extend(bundle.inputs());
+            match &plugin.content {
+                Content::Bundle(bundle) => inputs.extend(bundle.inputs()),
+                Content::Script(package) => inputs.extend(package.folders.iter().cloned()),
+                Content::Component(_) => {}
             }
         }
         inputs
     }
 
-    /// Lets each component that an edit has broken run on as it was in `old`, unless it has lost trust or a grant.
+    /// Lets each component or script that an edit has broken run on as it was in `old`, unless it has lost trust or a grant.
     /// A bundle cannot, since it has no code but the files as they are now.
     pub fn keep_last_good(&mut self, old: &Self) {
         for entry in self.entries.iter_mut().filter(|entry| entry.activation.enabled) {
@@ -41,12 +43,13 @@ impl Catalog {
             let before = old.get(&entry.id).filter(|before| before.is_enabled() && before.location == entry.location);
             let Some(good) = before.and_then(|before| before.plugin.as_ref().ok()) else { continue };
             let now = self.policy.grants(&good.candidate, self.lock.plugins.get(&entry.id).map(|record| &record.pin));
-            let is_there = matches!(&good.content, Content::Component(Code::File(file)) if file.exists());
-            let is_embedded = matches!(good.content, Content::Component(Code::Embedded(_)));
-            if (is_there || is_embedded)
-                && now.trust == good.grants.trust
-                && now.granted.is_superset(&good.grants.granted)
-            {
+            let is_there = match &good.content {
+                Content::Component(Code::File(file)) => file.exists(),
+                Content::Component(Code::Embedded(_)) => true,
+                Content::Script(package) => package.root.exists(),
+                Content::Bundle(_) => false,
+            };
+            if is_there && now.trust == good.grants.trust && now.granted.is_superset(&good.grants.granted) {
                 entry.plugin = Ok(Loadable { bad_edit: Some(problem), ..good.clone() });
             }
         }

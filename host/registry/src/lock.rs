@@ -49,6 +49,9 @@ pub struct Installed {
     /// What this build asks for, which tells its grants from those that the operator added.
     #[serde(default, skip_serializing_if = "BTreeSet::is_empty")]
     pub requested: BTreeSet<Capability>,
+    /// A source for exactly each package that was added to a script, by its folder.
+    #[serde(default, skip_serializing_if = "BTreeMap::is_empty")]
+    pub dependencies: BTreeMap<String, String>,
 }
 
 impl Lock {

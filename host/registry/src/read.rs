@@ -1,4 +1,4 @@
-//! Reads one plugin, whether a component or a bundle, into what policy needs to know of it.
+//! Reads one plugin, whether a component, a script or a bundle, into what policy needs to know of it.
 
 use std::collections::BTreeSet;
 use std::fs;
@@ -7,16 +7,24 @@ use std::sync::Arc;
 
 use openclaw_api::{Code, Digest};
 use openclaw_policy::plugins::{Candidate, Origin};
+use openclaw_script::is_code;
 
 use crate::index::{Index, Stamp, Summary};
 use crate::tree::Tree;
-use crate::{Bundle, component, signature};
+use crate::{Bundle, Registration, ScriptPackage, component, signature};
 
 /// What a plugin is made of.
 #[derive(Debug, Clone)]
 pub enum Content {
     Component(Code),
+    Script(Box<ScriptPackage>),
     Bundle(Arc<Bundle>),
+}
+
+impl Content {
+    pub fn registration(&self) -> Option<&Registration> {
+        if let Self::Script(package) = self { package.registration.as_ref() } else { None }
+    }
 }
 
 /// The error finishes the sentence "PATH cannot be used: …".
@@ -32,9 +40,11 @@ pub fn plugin(path: &Path, origin: Origin, index: &mut Index) -> Result<(Candida
         return Ok((Candidate { also_requests: bundle.requests(), ..plain }, Content::Bundle(bundle.into())));
     }
     let (file, found) = match found.is_dir() {
-        true => {
-            component_in(path).and_then(|file| Ok((file.clone(), file.metadata().map_err(|it| it.to_string())?)))?
-        }
+        true => match component_in(path)? {
+            Some(file) => (file.clone(), file.metadata().map_err(|error| error.to_string())?),
+            None => return script(path, origin, index),
+        },
+        false if is_code(path) => return script(path, origin, index),
         false => (path.into(), found),
     };
     let read = || {
@@ -44,6 +54,15 @@ pub fn plugin(path: &Path, origin: Origin, index: &mut Index) -> Result<(Candida
     };
     let summary = index.summary(&file, Stamp::of([found]), read)?;
     Ok((candidate(summary, origin, &location)?, Content::Component(Code::File(file))))
+}
+
+fn script(path: &Path, origin: Origin, index: &mut Index) -> Result<(Candidate, Content), String> {
+    let outline = Tree::outline(path)?;
+    let package = ScriptPackage { folders: outline.folders(), ..ScriptPackage::read(path)? };
+    let read =
+        || Ok(Summary { manifest: package.manifest.clone().into(), digest: Tree::list(path)?.digest()?, signer: None });
+    let summary = index.summary(path, outline.stamp(), read)?;
+    Ok((candidate(summary, origin, &path.to_string_lossy())?, Content::Script(package.into())))
 }
 
 pub fn candidate(
@@ -56,20 +75,23 @@ pub fn candidate(
     candidate.check_tool_names().map(|()| candidate)
 }
 
-/// The component that a plugin's folder holds.
-fn component_in(folder: &Path) -> Result<PathBuf, String> {
+/// The component that a plugin's folder holds, or `None` if it holds a script.
+fn component_in(folder: &Path) -> Result<Option<PathBuf>, String> {
+    if ScriptPackage::is_declared_in(folder) {
+        return Ok(None);
+    }
     let mut components =
         children(folder).into_iter().chain(children(&folder.join("dist"))).filter(|path| is_wasm(path));
     let has = |name| folder.join(name).exists();
     Err(match (components.next(), components.next()) {
-        (Some(component), None) => return Ok(component),
+        (Some(component), None) => return Ok(Some(component)),
         (Some(_), Some(_)) => "it holds more than one .wasm file; name the one that is the plugin",
         (None, _) if has("Cargo.toml") => "it is not built; run `openclaw plugins build` on it",
         (None, _) if has(".claude-plugin/marketplace.json") => {
             "it is a marketplace, which lists plugins; clone it, and install the folder of the one that you want"
         }
-        (None, _) if has("package.json") => "it is a JavaScript plugin, which this version cannot run",
-        (None, _) => "it holds no .wasm file, and is not a bundle",
+        (None, _) if ScriptPackage::may_be_in(folder) => return Ok(None),
+        (None, _) => "it holds no .wasm file or index.ts, and is not a bundle",
     }
     .into())
 }
@@ -78,7 +100,8 @@ fn component_in(folder: &Path) -> Result<PathBuf, String> {
 pub fn children(folder: &Path) -> Vec<PathBuf> {
     let entries = fs::read_dir(folder).into_iter().flatten().flatten();
     let visible = entries.filter(|entry| !entry.file_name().as_encoded_bytes().starts_with(b"."));
-    let is_plugin = |path: &PathBuf| is_wasm(path) || (path.is_dir() && !path.ends_with("node_modules"));
+    let is_plugin =
+        |path: &PathBuf| is_wasm(path) || is_code(path) || (path.is_dir() && !path.ends_with("node_modules"));
     let mut paths: Vec<PathBuf> = visible.map(|entry| entry.path()).filter(is_plugin).collect();
     paths.sort_unstable();
     paths

@@ -7,6 +7,7 @@ use bytes::Bytes;
 use openclaw_api::Digest;
 use openclaw_api::text::one_line;
 use openclaw_config::Config;
+use openclaw_script::{is_code, is_left_out};
 use tempfile::TempDir;
 
 use crate::archive::{self, MAX_UNPACKED, Tree};
@@ -21,7 +22,7 @@ pub struct Fetcher<'a> {
 
 #[derive(Debug)]
 pub struct Fetched {
-    /// A `.wasm` file, or the package's root folder. It is a copy, which is deleted when this value is dropped.
+    /// A `.wasm` file, a script, or the package's root folder. It is a copy, which is deleted when this value is dropped.
     pub path: PathBuf,
     /// As the source knows it: a registry's version, a tag or a ref.
     pub version: Option<String>,
@@ -67,7 +68,7 @@ impl<'a> Fetcher<'a> {
     }
 
     async fn copy(&self, path: &Path, into: &mut Fetched) -> Result<(), SourceError> {
-        let (path, copy) = (self.existing(path)?, into.path.clone());
+        let path = self.existing(path)?;
         into.resolved.place = Place::Path(path.clone());
         if !path.is_dir() {
             return into.store(blocking(move || archive::read_capped(&path)).await?.into()).await;
@@ -75,13 +76,16 @@ impl<'a> Fetcher<'a> {
         if into.resolved.digest.is_some() {
             return Err(SourceError::Invalid(format!("{} is a folder, which has no digest", path.display())));
         }
+        // A script with no manifest is known by the name of its folder.
+        into.path.set_file_name(path.file_name().unwrap_or("package".as_ref()));
+        let copy = into.path.clone();
         into.left_out(&blocking(move || copy_folder(&path, &copy)).await?);
         Ok(())
     }
 }
 
 impl Fetched {
-    fn new(source: &Source) -> Result<Self, SourceError> {
+    pub(crate) fn new(source: &Source) -> Result<Self, SourceError> {
         let mut builder = tempfile::Builder::new();
         #[cfg(unix)]
         builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
@@ -97,13 +101,24 @@ impl Fetched {
     /// Checks a `.wasm` file or an archive against the source's digest, pins it, and puts it at `path`.
     pub(crate) async fn store(&mut self, bytes: Bytes) -> Result<(), SourceError> {
         let (pin, path) = (self.resolved.digest, self.path.clone());
+        let script = self.script_name();
         let (digest, path) = blocking(move || {
             pin.map_or(Ok(()), |pin| integrity::verify("the plugin", &bytes, &pin.hex()))?;
-            write_or_unpack(&bytes, &path).map(|path| (Digest::of(&bytes), path))
+            write_or_unpack(&bytes, &path, script).map(|path| (Digest::of(&bytes), path))
         })
         .await?;
         (self.resolved.digest, self.path) = (Some(digest), path);
         Ok(())
+    }
+
+    /// Nothing in a script shows that it is one, and its name is its id.
+    fn script_name(&self) -> Option<PathBuf> {
+        let path = match &self.resolved.place {
+            Place::Path(path) => path,
+            Place::Url(url) => Path::new(url.path()),
+            _ => return None,
+        };
+        path.file_name().filter(|_| is_code(path)).map(PathBuf::from)
     }
 
     pub(crate) fn warn(&mut self, warning: impl AsRef<str>) {
@@ -118,9 +133,9 @@ impl Fetched {
     }
 }
 
-fn write_or_unpack(bytes: &[u8], path: &Path) -> Result<PathBuf, SourceError> {
-    if bytes.starts_with(b"\0asm") {
-        let file = path.with_file_name("plugin.wasm");
+fn write_or_unpack(bytes: &[u8], path: &Path, script: Option<PathBuf>) -> Result<PathBuf, SourceError> {
+    if let Some(name) = bytes.starts_with(b"\0asm").then(|| "plugin.wasm".into()).or(script) {
+        let file = path.with_file_name(name);
         fs::write(&file, bytes).map_err(SourceError::file(&file))?;
         Ok(file)
     } else if archive::is_archive(bytes) {
@@ -128,7 +143,7 @@ fn write_or_unpack(bytes: &[u8], path: &Path) -> Result<PathBuf, SourceError> {
         archive::root(path)
     } else {
         Err(SourceError::Invalid(
-            "it is not a WebAssembly component or a zip, tar or tar.gz archive; for a repository, write git:URL".into(),
+            "it is not a WebAssembly component, a script, or a zip, tar or tar.gz archive; for a repository, write git:URL".into(),
         ))
     }
 }
@@ -138,7 +153,7 @@ fn copy_folder(folder: &Path, into: &Path) -> Result<Vec<String>, SourceError> {
     let (mut tree, mut links) = (Tree::create(into, MAX_UNPACKED)?, Vec::new());
     let is_wanted = |entry: &walkdir::DirEntry| {
         let is_cache = entry.file_type().is_dir() && entry.path().join("CACHEDIR.TAG").exists();
-        entry.file_name() != ".git" && !is_cache && Some(entry.path()) != into.parent()
+        !is_left_out(entry.path()) && !is_cache && Some(entry.path()) != into.parent()
     };
     for entry in walkdir::WalkDir::new(folder).min_depth(1).sort_by_file_name().into_iter().filter_entry(is_wanted) {
         let entry = entry

@@ -27,9 +27,9 @@ pub struct Source {
 
 #[derive(Debug, Clone, PartialEq, Eq)]
 pub enum Place {
-    /// A `.wasm` file, an archive or a folder.
+    /// A `.wasm` file, a script, an archive or a folder.
     Path(PathBuf),
-    /// A `.wasm` file or an archive.
+    /// A `.wasm` file, a script or an archive.
     Url(Url),
     Npm(Package),
     ClawHub(Package),
@@ -123,7 +123,7 @@ pub(crate) fn safe_url(text: &str) -> Result<Url, String> {
 }
 
 impl Package {
-    fn parse(text: &str) -> Result<Self, String> {
+    pub(crate) fn parse(text: &str) -> Result<Self, String> {
         let at = text.match_indices('@').map(|(at, _)| at).find(|&at| at > 0);
         let (name, version) = at.map_or((text, ""), |at| (&text[..at], text[at + 1..].trim()));
         let is_word = |word: &str| {

@@ -119,12 +119,12 @@ fn manifest(declared: &Value) -> Result<Manifest, String> {
 }
 
 /// `My Tools!` becomes `my-tools`.
-fn slug(name: &str) -> String {
+pub(crate) fn slug(name: &str) -> String {
     let words = name.split(|c: char| !c.is_ascii_alphanumeric() && c != '_').filter(|word| !word.is_empty());
     words.collect::<Vec<_>>().join("-").to_ascii_lowercase()
 }
 
-fn one_or_many(value: &Value) -> &[Value] {
+pub(crate) fn one_or_many(value: &Value) -> &[Value] {
     value.as_array().map_or(std::slice::from_ref(value), Vec::as_slice)
 }
 
@@ -137,6 +137,6 @@ fn read_text(file: &Path) -> Result<String, String> {
     }
 }
 
-fn read_json(file: &Path) -> Result<Value, String> {
+pub(crate) fn read_json(file: &Path) -> Result<Value, String> {
     Some(openclaw_config::parse_json5(&read_text(file)?)?).filter(Value::is_object).ok_or("is not an object".into())
 }

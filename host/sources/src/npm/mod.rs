@@ -1,16 +1,20 @@
-//! Plugins in npm registries. Only the package's own tarball is fetched: no dependency, and no script is run.
+//! Plugins in npm registries. No script that comes with a package is run.
 
+mod dependencies;
 mod npmrc;
 mod range;
 
 use std::collections::BTreeMap;
+use std::path::Path;
 
 use http::header::ACCEPT;
+use openclaw_api::text::without_bom;
 use semver::Version;
 use serde::Deserialize;
 use serde_json::Value;
 use url::Url;
 
+pub use self::dependencies::Dependencies;
 use self::npmrc::{DEFAULT_REGISTRY, Npmrc};
 use self::range::Range;
 use crate::download::shown;
@@ -89,6 +93,21 @@ impl Fetcher<'_> {
         let package = package.at(version)?;
 
         progress(Progress::Step(&format!("Downloading {package}")));
+        if let Some(reason) = release.deprecation() {
+            into.warn(format!("{package} is deprecated: {reason}"));
+        }
+        self.download_release(package, release, into, progress).await
+    }
+
+    async fn download_release(
+        &self,
+        package: Package,
+        release: &Release,
+        into: &mut Fetched,
+        progress: OnProgress<'_>,
+    ) -> Result<(), SourceError> {
+        let npmrc = Npmrc::load(self.config)?;
+        let registry = npmrc.registry(&package.name)?;
         let url = tarball_url(&release.dist.tarball, &registry)?;
         let authorization = npmrc
             .authorization(&url)
@@ -101,10 +120,10 @@ impl Fetcher<'_> {
         }
         into.store(bytes).await?;
 
-        if let Some(reason) = release.deprecation() {
-            into.warn(format!("{package} is deprecated: {reason}"));
+        let scripts = &read_package(&into.path)["scripts"];
+        for script in ["preinstall", "install", "postinstall"].into_iter().filter(|name| scripts[name].is_string()) {
+            into.warn(format!("the {script} script of {package} was not run"));
         }
-        warn_of_scripts(into);
         (into.version, into.resolved.place) = (package.version.clone(), Place::Npm(package));
         Ok(())
     }
@@ -140,12 +159,8 @@ fn tarball_url(listed: &str, registry: &Url) -> Result<Url, SourceError> {
     Ok(url)
 }
 
-fn warn_of_scripts(fetched: &mut Fetched) {
-    let manifest = std::fs::read(fetched.path.join("package.json")).unwrap_or_default();
-    let manifest: Value = serde_json::from_slice(&manifest).unwrap_or_default();
-    for script in
-        ["preinstall", "install", "postinstall"].into_iter().filter(|name| manifest["scripts"][name].is_string())
-    {
-        fetched.warn(format!("the package's {script} script was not run"));
-    }
+/// The `package.json` in `folder`, or null.
+fn read_package(folder: &Path) -> Value {
+    let json = std::fs::read_to_string(folder.join("package.json")).unwrap_or_default();
+    serde_json::from_str(without_bom(&json)).unwrap_or_default()
 }

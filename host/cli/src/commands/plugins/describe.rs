@@ -3,10 +3,11 @@
 use openclaw_api::text::one_line;
 use openclaw_api::{Capability, Extension};
 use openclaw_policy::plugins::Candidate;
-use openclaw_registry::{Catalog, Content, Entry, Loadable};
+use openclaw_registry::{Catalog, Content, Entry, Loadable, Registration};
 use serde::Serialize;
 use serde_json::{Value, json};
 
+use super::script::suggestions;
 use crate::app::Wiring;
 
 pub fn catalog(catalog: &Catalog) -> Value {
@@ -43,6 +44,8 @@ pub fn entry(entry: &Entry) -> Value {
             ("granted", grants.granted.iter().map(Capability::to_string).collect()),
             ("pending", grants.pending.iter().map(Capability::to_string).collect()),
             ("warnings", json!(warnings)),
+            ("lacks", content.registration().into_iter().flat_map(Registration::lacks).cloned().collect()),
+            ("suggested", suggestions(content, &grants.granted).iter().map(ToString::to_string).collect()),
         ];
         more.into_iter().for_each(|(name, value)| described[name] = value);
         parts(candidate, content).into_iter().for_each(|(_, field, names)| described[field] = names.into());
@@ -62,6 +65,8 @@ fn parts(Candidate { manifest, .. }: &Candidate, content: &Content) -> Vec<(&'st
         ("Tools", "toolNames", manifest.tools.iter().map(|tool| tool.name.clone()).collect()),
         ("Hooks", "hookNames", manifest.hooks.iter().map(|hook| hook.event.to_string()).collect()),
         ("Providers", "providerIds", manifest.providers.iter().map(|provider| provider.api.clone()).collect()),
+        ("Channels", "channelIds", manifest.channels.iter().map(|channel| channel.id.clone()).collect()),
+        ("Search engines", "webSearchProviderIds", manifest.search_engines.iter().map(|it| it.id.clone()).collect()),
         ("Subcommands", "cliCommands", manifest.cli.iter().map(|command| command.name.clone()).collect()),
         ("Methods", "gatewayMethods", manifest.methods.iter().map(|name| format!("{}.{name}", manifest.id)).collect()),
         ("Routes", "routes", manifest.routes.iter().map(|route| route.path.clone()).collect()),

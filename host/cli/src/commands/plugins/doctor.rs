@@ -50,12 +50,16 @@ pub async fn check(report: &mut Report, config: &Arc<Config>, app: &App, wiring:
 fn check_grants(report: &mut Report, entry @ Entry { id, location, .. }: &Entry, plugin: &Loadable) {
     let Loadable { grants, warnings, .. } = plugin;
     warnings.iter().for_each(|warning| report.warn(format!("{id}: {warning}"), ""));
+    if plugin.content.registration().is_some_and(|registration| registration.lacks().next().is_some()) {
+        report
+            .warn(format!("{id} uses things that this host lacks"), format!("See them: openclaw plugins inspect {id}"));
+    }
     if grants.trust == Trust::Stranger {
         let finding =
             format!("{location} is not the code that was trusted as {id}, so it has none of its grants or data");
         return report.error(finding, format!("Remove or reinstall it. If you trust it: openclaw plugins grant {id}"));
     }
-    // The warnings of a bundle have named what each of its servers lacks.
+    // The warnings of a script or a bundle have named what it lacks.
     if !grants.pending.is_empty() && !is_bundled(entry) && matches!(plugin.content, Content::Component(_)) {
         let names = grants.pending.iter().map(Capability::to_string).collect::<Vec<_>>().join(", ");
         report.warn(

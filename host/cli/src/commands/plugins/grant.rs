@@ -35,7 +35,7 @@ pub struct RevokeArgs {
 
 pub fn grant(GrantArgs { id, capabilities, yes }: GrantArgs) -> Result<()> {
     let config = load_config()?;
-    let catalog = load_catalog(&config)?;
+    let catalog = load_catalog(&config)?.with_scripts_registered(&config)?;
     let plugin = loadable(&catalog, &id)?;
     let (id, requested) = (&plugin.candidate.manifest.id, plugin.candidate.requests());
     let revoked = catalog.lock.plugins.get(id).into_iter().flat_map(|record| record.pin.revoked.iter().cloned());
@@ -48,6 +48,7 @@ pub fn grant(GrantArgs { id, capabilities, yes }: GrantArgs) -> Result<()> {
     for grant in &wanted {
         let can_use = match grant {
             Capability::Network => is_bundle,
+            Capability::Env(_) => matches!(plugin.content, Content::Script(_)),
             _ => !is_bundle || matches!(grant, Capability::Net(_)) || plugin.candidate.also_requests.contains(grant),
         };
         ensure!(can_use, "{id} has no use for {grant}; see `openclaw plugins inspect {id}`");
@@ -75,6 +76,12 @@ pub fn grant(GrantArgs { id, capabilities, yes }: GrantArgs) -> Result<()> {
         }
     })?;
     say!("Granted");
+    // With a key or a variable, a script may register more.
+    if matches!(plugin.content, Content::Script(_)) {
+        let catalog = load_catalog(&config)?.with_scripts_registered(&config)?;
+        let warnings = loadable(&catalog, id)?.warnings.iter().map(String::as_str).chain(find(&catalog, id)?.problem());
+        warnings.for_each(|warning| note!("warning: {}", one_line(warning)));
+    }
     Ok(())
 }
 

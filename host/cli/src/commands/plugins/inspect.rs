@@ -13,7 +13,7 @@ use openclaw_store::{AuditLog, PluginUsage};
 use serde_json::{Value, json};
 
 use super::review::signed_by;
-use super::{describe, find};
+use super::{describe, find, script};
 use crate::app::{App, load_catalog, load_config};
 use crate::link::{block_on, connect};
 use crate::output;
@@ -30,7 +30,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let config = load_config()?;
-    let catalog = load_catalog(&config)?;
+    let catalog = load_catalog(&config)?.with_scripts_registered(&config)?;
     let entry = find(&catalog, &args.id)?;
     let usage = AuditLog::new(&config.paths().host()).usage(&entry.id)?;
     let running = match ask_gateway(&config, &entry.id) {
@@ -58,6 +58,7 @@ pub fn run(args: Args) -> Result<()> {
     if let Ok(plugin) = &entry.plugin {
         show_offer(plugin);
         show_grants(&entry.id, plugin, &usage);
+        script::advice(&entry.id, &plugin.content, &plugin.grants.granted).iter().for_each(|line| say!("{line}"));
     }
     if !entry.plugin.as_ref().is_ok_and(|plugin| matches!(plugin.content, Content::Bundle(_))) {
         show_usage(&usage);
@@ -119,6 +120,7 @@ fn show_offer(Loadable { candidate, content, warnings, .. }: &Loadable) {
         say!("About: {}", one_line(&manifest.description));
     }
     describe::offers(candidate, content).for_each(|line| say!("{line}"));
+    script::report(content).iter().for_each(|line| say!("{line}"));
     warnings.iter().for_each(|warning| say!("Warning: {warning}"));
 }
 

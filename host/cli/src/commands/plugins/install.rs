@@ -4,7 +4,7 @@ use anyhow::{Context, Result, anyhow, bail, ensure};
 use openclaw_api::text::one_line;
 use openclaw_config::{Change, Config};
 use openclaw_policy::plugins::Origin;
-use openclaw_registry::{Bundle, Lock, Package, Record, remove, stored_data, sweep};
+use openclaw_registry::{Bundle, Lock, Package, Record, cache_folder, remove, stored_data, sweep};
 use openclaw_sources::Source;
 
 use super::review::{self, signed_by};
@@ -17,7 +17,7 @@ use crate::prompt;
 
 #[derive(clap::Args)]
 pub struct InstallArgs {
-    /// A .wasm file, folder or archive, an https URL, [npm:]NAME, clawhub:NAME, git:REPO@REF or oci:REGISTRY/NAME:TAG
+    /// A .wasm or .ts file, folder or archive, an https URL, [npm:]NAME, clawhub:NAME, git:REPO@REF or oci:REGISTRY/NAME:TAG
     source: String,
     /// Use a file or folder where it is, and follow its changes
     #[arg(short, long)]
@@ -57,8 +57,8 @@ pub struct UninstallArgs {
 pub fn install(InstallArgs { source, link, signer, consent }: InstallArgs) -> Result<()> {
     let config = load_config()?;
     let staged = match link {
-        true => Staged::link(&config.paths().expand_home(&source))?,
-        false => Staged::fetch(&config, &Source::from_argument(&source)?)?,
+        true => Staged::link(&config, &config.paths().expand_home(&source))?,
+        false => Staged::fetch(&config, &Source::from_argument(&source)?, None)?,
     };
     let signed = &staged.package.candidate.signer;
     ensure!(
@@ -104,7 +104,7 @@ fn update_one(config: &Config, id: &str, record: &Record, args: &UpdateArgs) -> 
         say!("{id} is linked, so it follows {}", pin.location);
         return Ok(());
     }
-    let staged = Staged::fetch(config, &installed.source.parse()?)?;
+    let staged = Staged::fetch(config, &installed.source.parse()?, None)?;
     ensure!(
         staged.id() == id,
         "{} now holds another plugin, {}; install that if you want it",
@@ -149,10 +149,11 @@ pub fn uninstall(UninstallArgs { id, purge, yes }: UninstallArgs) -> Result<()> 
     let also = if purge { format!(", and delete its data and {settings}") } else { String::new() };
     prompt::confirm(&format!("Uninstall {id}{also}?"), yes)?;
 
-    Lock::update(config.paths(), |lock| Ok(lock.plugins.remove(&id)))?;
+    let record = Lock::update(config.paths(), |lock| Ok(lock.plugins.remove(&id)))?;
     reload_gateway(&config)?;
     sweep(config.paths())?;
     remove(&Bundle::commands_folder(config.paths(), &id))?;
+    record.iter().try_for_each(|record| remove(&cache_folder(config.paths(), record.pin.location.as_ref())))?;
     if purge {
         data.iter().try_for_each(|path| remove(path).map_err(|error| anyhow!("{}: {error}", path.display())))?;
         has_settings.then(|| edit(&settings, |_| Change::Unset)).transpose()?;

@@ -8,6 +8,7 @@ mod inspect;
 mod install;
 mod publish;
 mod review;
+pub mod script;
 mod staged;
 mod switch;
 mod sync;
@@ -110,12 +111,14 @@ fn list(only_enabled: bool, json: bool) -> Result<()> {
         let waiting = plugin.filter(|plugin| entry.is_enabled() && !plugin.grants.pending.is_empty());
         let waiting =
             waiting.map(|_| format!("; it asks for more: openclaw plugins grant {}", entry.id)).unwrap_or_default();
+        let is_stale = plugin.is_some_and(|plugin| plugin.stale.is_some());
+        let stale = if is_stale { "; it will register at its next use" } else { "" };
         [
             entry.id.clone(),
             version,
             describe::word(&entry.origin),
             describe::status(entry).into(),
-            format!("{}{waiting}", entry.reason()),
+            format!("{}{waiting}{stale}", entry.reason()),
         ]
     });
     output::table(["PLUGIN", "VERSION", "FROM", "STATUS", "WHY"], rows);

@@ -12,8 +12,8 @@ use openclaw_policy::tools::{Verdict, canonical_name};
 use openclaw_registry::{Bundle, Catalog, Content, Record, stored_data};
 use openclaw_sources::Source;
 
-use super::describe;
 use super::staged::Staged;
+use super::{describe, script};
 use crate::app::{App, Wiring, load_config};
 use crate::prompt;
 
@@ -31,6 +31,7 @@ pub fn propose(config: &Config, catalog: &Catalog, staged: &Staged) -> Proposal 
 
     note!("{title}, from {}, is {}", staged.source, signed_by(&candidate.signer));
     describe::offers(candidate, &staged.package.content).for_each(|line| note!("  {line}"));
+    script::report(&staged.package.content).iter().for_each(|line| note!("{line}"));
     if let Some(Record { pin, .. }) = record.filter(|record| record.pin.signer.is_some() || same_source)
         && pin.signer != candidate.signer
     {
@@ -68,6 +69,8 @@ pub fn show_obstacles(id: &str) -> Result<()> {
     if installed.is_some_and(|record| record.pin.location != entry.location) {
         note!("warning: it is hidden by {}, which has the same id; remove that", entry.location);
     }
+    let advice = entry.plugin.iter().flat_map(|plugin| script::advice(id, &plugin.content, &plugin.grants.granted));
+    advice.for_each(|line| note!("{line}"));
     let Some(plugin) = entry.plugin.as_ref().ok().filter(|_| entry.is_enabled()) else {
         note!("warning: it is off: {}", entry.reason());
         return Ok(());
@@ -81,7 +84,7 @@ pub fn show_obstacles(id: &str) -> Result<()> {
     let caller = wiring.dispatcher.caller(&SessionKey::resolve(&config, None, None).map_err(Error::msg)?, None)?;
     match &plugin.content {
         Content::Bundle(bundle) => show_hidden_skills(&wiring, &caller, bundle),
-        Content::Component(_) => show_hidden_tools(&wiring.dispatcher, &caller, &plugin.candidate.manifest.tools),
+        _ => show_hidden_tools(&wiring.dispatcher, &caller, &plugin.candidate.manifest.tools),
     }
     Ok(())
 }
@@ -116,11 +119,13 @@ pub fn signed_by(signer: &Option<String>) -> String {
 
 /// Lists what any plugin of its kind may do, and then `capabilities`.
 pub fn show_request(heading: &str, content: &Content, capabilities: &BTreeSet<Capability>) {
-    let anyway = match content {
-        Content::Component(_) => "write to the log, read its own config, and keep its own data",
-        Content::Bundle(_) => "instruct your agents through any skills and commands that it has",
-    };
-    note!("{heading}\n  - {anyway}");
+    note!("{heading}");
+    if !matches!(content, Content::Bundle(_)) {
+        note!("  - write to the log, read its own config, and keep its own data");
+    }
+    if matches!(content, Content::Bundle(_)) || matches!(content, Content::Script(it) if !it.skill_folders.is_empty()) {
+        note!("  - instruct your agents through any skills and commands that it has");
+    }
     show_capabilities(capabilities);
 }
 

@@ -2,20 +2,23 @@
 
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result, anyhow};
+use anyhow::{Context, Result, anyhow, bail};
 use indicatif::{ProgressBar, ProgressStyle};
 use openclaw_api::Capability;
 use openclaw_api::text::one_line;
 use openclaw_config::Config;
 use openclaw_net::{Egress, NetSettings};
 use openclaw_policy::plugins::Pin;
-use openclaw_registry::{Installed, Package, Record, sweep};
+use openclaw_registry::{Content, Installed, Package, Record, Registration, sweep};
 use openclaw_sources::{
-    Downloader, Fetched, Fetcher, InstallPolicy, OnProgress, Place, PolicyError, Progress, Source, Subject, Target,
+    Dependencies, Downloader, Fetched, Fetcher, InstallPolicy, OnProgress, Place, PolicyError, Progress, Source,
+    Subject, Target,
 };
 use serde_json::json;
 
-use crate::app::App;
+use super::review::is_from;
+use super::script;
+use crate::app::{App, load_catalog};
 use crate::link::{block_on, reload_gateway};
 use crate::prompt;
 
@@ -36,28 +39,67 @@ pub struct Staged {
     path: PathBuf,
     /// `None` for a link, which is used where it is.
     fetched: Option<Fetched>,
+    dependencies: Dependencies,
 }
 
 impl Staged {
-    pub fn fetch(config: &Config, source: &Source) -> Result<Self> {
+    /// A script gets the dependencies that are `locked`, or else the newest that fit.
+    pub fn fetch(config: &Config, source: &Source, locked: Option<&Installed>) -> Result<Self> {
         let fetcher = Fetcher::new(config, Downloader::from_config(config)?);
-        let fetched = with_progress(async |progress| Ok(fetcher.fetch(source, progress).await?));
-        let fetched = fetched.with_context(|| format!("{source} cannot be installed"))?;
+        let fetched = with_progress(async |progress| {
+            let mut fetched = fetcher.fetch(source, progress).await?;
+            let mut dependencies = Dependencies::new();
+            if let Some(locked) = locked {
+                for (folder, source) in &locked.dependencies {
+                    dependencies.insert(folder.clone(), source.parse()?);
+                }
+                fetcher.restore_dependencies(&mut fetched, &dependencies).await?;
+            } else if Package::read(&fetched.path).is_ok_and(|it| matches!(it.content, Content::Script(_))) {
+                dependencies = fetcher.add_dependencies(&mut fetched, progress).await?;
+            }
+            Ok((fetched, dependencies))
+        });
+        let (fetched, dependencies) = fetched.with_context(|| format!("{source} cannot be installed"))?;
         let mut source = source.clone();
         if let Place::Path(_) = source.place {
             source.place = fetched.resolved.place.clone();
         }
-        Self::read(source, fetched.path.clone(), Some(fetched))
+        Ok(Self { dependencies, ..Self::read(config, source, fetched.path.clone(), Some(fetched))? })
     }
 
-    pub fn link(path: &Path) -> Result<Self> {
+    pub fn link(config: &Config, path: &Path) -> Result<Self> {
         let path = path.canonicalize().with_context(|| format!("{} cannot be linked", path.display()))?;
-        Self::read(Source { place: Place::Path(path.clone()), digest: None }, path, None)
+        Self::read(config, Source { place: Place::Path(path.clone()), digest: None }, path, None)
     }
 
-    fn read(source: Source, path: PathBuf, fetched: Option<Fetched>) -> Result<Self> {
+    fn read(config: &Config, source: Source, path: PathBuf, fetched: Option<Fetched>) -> Result<Self> {
         let package = Package::read(&path).map_err(|problem| anyhow!("{source} cannot be installed: {problem}"))?;
-        Ok(Self { package, source, path, fetched })
+        let mut staged = Self { package, source, path, fetched, dependencies: Dependencies::new() };
+        if matches!(staged.package.content, Content::Script(_)) {
+            staged.register(config).with_context(|| format!("{} cannot be installed", staged.source))?;
+        }
+        Ok(staged)
+    }
+
+    /// A script that throws may only lack a setting, so it can be installed, though not over one that works.
+    fn register(&mut self, config: &Config) -> Result<()> {
+        let catalog = load_catalog(config)?;
+        let previous = catalog.lock.plugins.get(self.id()).filter(|record| is_from(record, &self.source));
+        catalog.register(config, &mut self.package, previous.map(|record| &record.pin)).map_err(anyhow::Error::msg)?;
+        let content = &self.package.content;
+        let Some(Registration { manifest: Err(problem), findings, .. }) = content.registration() else { return Ok(()) };
+
+        let schema = self.package.candidate.manifest.config_schema.as_ref();
+        let has_settings = schema.and_then(|it| it["properties"].as_object()).is_some_and(|it| !it.is_empty());
+        let may_mend = findings.as_ref().is_some_and(|findings| {
+            has_settings || findings.suggestions.iter().any(|grant| matches!(grant, Capability::Env(_)))
+        });
+        if !may_mend || (previous.is_some() && catalog.get(self.id()).is_some_and(|entry| entry.is_enabled())) {
+            script::report(content).iter().for_each(|line| note!("{line}"));
+            bail!("{problem}");
+        }
+        note!("warning: it does not start with the settings and grants that it has now: {problem}");
+        Ok(())
     }
 
     pub fn id(&self) -> &str {
@@ -69,7 +111,7 @@ impl Staged {
         one_line(format!("{} {}", self.id(), self.package.candidate.manifest.version).trim()).into()
     }
 
-    /// Has the install policy judge it, and makes sure that this host can load it. Runs none of its code.
+    /// Has the install policy judge it, and makes sure that this host can load it.
     pub fn vet(&self, config: &Config, consent: &Consent, is_update: bool) -> Result<()> {
         let refuse = |problem: String| anyhow!("{} cannot be installed: {problem}", self.source);
         self.fetched.iter().flat_map(|fetched| &fetched.warnings).for_each(|warning| note!("warning: {warning}"));
@@ -83,7 +125,11 @@ impl Staged {
     fn ask_policy(&self, config: &Config, consent: &Consent, is_update: bool) -> Result<Vec<String>> {
         let candidate = &self.package.candidate;
         let requests = Vec::from_iter(candidate.requests().iter().map(Capability::to_string));
-        let content_type = if self.package.trial().is_some() { "file" } else { "bundle" };
+        let content_type = match self.package.content {
+            Content::Bundle(_) => "bundle",
+            Content::Script(_) if self.path.is_dir() => "package",
+            _ => "file",
+        };
         let details = json!({
             "pluginId": self.id(), "contentType": content_type, "version": candidate.manifest.version,
             "digest": candidate.digest, "signer": candidate.signer, "requests": requests,
@@ -111,8 +157,17 @@ impl Staged {
             resolved: self.fetched.as_ref().map_or(&self.source, |fetched| &fetched.resolved).to_string(),
             version: candidate.manifest.version.clone(),
             requested: candidate.requests(),
+            dependencies: self
+                .dependencies
+                .iter()
+                .map(|(folder, source)| (folder.clone(), source.to_string()))
+                .collect(),
         };
         self.package.install(config.paths(), Pin { linked: self.fetched.is_none(), ..pin }, installed, previous)?;
+        if matches!(self.package.content, Content::Script(_)) {
+            // Here rather than in the gateway, which would keep its caller waiting.
+            load_catalog(config)?.with_scripts_registered(config)?;
+        }
         reload_gateway(config)?;
         Ok(sweep(config.paths())?)
     }

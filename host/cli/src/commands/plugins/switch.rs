@@ -1,8 +1,9 @@
 //! `openclaw plugins enable`, `disable` and `reload`.
 
 use anyhow::{Result, bail, ensure};
-use openclaw_config::Change;
+use openclaw_config::{Change, Config};
 use openclaw_gateway::Role;
+use openclaw_registry::Catalog;
 use serde_json::json;
 
 use super::{find, review};
@@ -23,7 +24,7 @@ pub fn set_enabled(id: &str, enabled: bool) -> Result<()> {
         say!("Disabled {id}");
         return Ok(());
     }
-    let catalog = load_catalog(&*load_config()?)?;
+    let catalog = retried_catalog(&*load_config()?)?;
     let entry = find(&catalog, &id)?;
     ensure!(entry.is_enabled(), "{id} is still off: {}", entry.reason());
     say!("Enabled {id}");
@@ -35,7 +36,7 @@ pub fn set_enabled(id: &str, enabled: bool) -> Result<()> {
 
 pub fn reload(id: Option<&str>) -> Result<()> {
     let config = load_config()?;
-    let catalog = load_catalog(&config)?;
+    let catalog = retried_catalog(&config)?;
     let entry = id.map(|id| find(&catalog, id)).transpose()?;
     block_on(async { Ok(require_gateway(&config, Role::Script).await?.call("plugins.reload", json!({})).await?) })?;
     match entry {
@@ -44,4 +45,9 @@ pub fn reload(id: Option<&str>) -> Result<()> {
         Some(entry) => bail!("{} was not reloaded: {}", entry.id, entry.reason()),
     }
     Ok(())
+}
+
+fn retried_catalog(config: &Config) -> Result<Catalog> {
+    load_catalog(config)?.forget_failures(config);
+    Ok(load_catalog(config)?.with_scripts_registered(config)?)
 }

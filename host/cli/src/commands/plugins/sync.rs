@@ -59,8 +59,8 @@ fn sync_installed(
         return Ok(());
     };
     let mut staged = match pin.linked {
-        true => Staged::link(pin.location.as_ref())?,
-        false => Staged::fetch(config, &installed.resolved.parse()?)?,
+        true => Staged::link(config, pin.location.as_ref())?,
+        false => Staged::fetch(config, &installed.resolved.parse()?, Some(installed))?,
     };
     let (candidate, from) = (&staged.package.candidate, staged.source.clone());
     let is_it = staged.id() == id && (pin.linked || (candidate.digest, &candidate.signer) == (pin.digest, &pin.signer));
