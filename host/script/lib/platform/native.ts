@@ -1,0 +1,68 @@
+// What the engine does natively, in plugins/javascript. Nothing here widens the sandbox.
+
+/** Follows code across `await` and timers. */
+export type Scope = { call: number; stores?: Map<object, unknown> };
+export type Bytes = Uint8Array<ArrayBuffer>;
+export type Message = [id: number, op: string, value: unknown, bytes: Bytes | undefined];
+export type Encoding = "utf8" | "utf16le" | "latin1" | "ascii" | "hex" | "base64" | "base64url";
+export type Compression = "gzip" | "zlib" | "raw";
+export type FileKind = "file" | "folder" | "link" | "other";
+export type Status = [kind: FileKind, size: number, modified: number, accessed: number, created: number];
+export type Decode = (bytes: Uint8Array, last: boolean) => [text: string, malformed: boolean];
+
+interface Native {
+  wait(timeoutMs?: number): Message | undefined;
+  post(id: number, call: number, op: string, json?: string, bytes?: Uint8Array): void;
+  ask(call: number, op: string, json?: string, bytes?: Uint8Array): Message;
+
+  load(id: string): [exports: unknown, pending: Promise<void> | undefined];
+  /** Runs a classic script, which stacks and imports know as `id`. */
+  evaluate(source: string, id: string): unknown;
+
+  /** Returns the promises that were left rejected with no handler. */
+  runJobs(): Promise<unknown>[] | undefined;
+  scope(): Scope | undefined;
+  /** Returns the scope that it leaves. */
+  enter(scope: Scope | undefined): Scope | undefined;
+  promiseState(promise: Promise<unknown>): [state: "pending" | "fulfilled" | "rejected", value: unknown];
+  now(): number;
+  heapUsed(): number;
+
+  toBytes(text: string, encoding: Encoding): Bytes;
+  toText(bytes: Uint8Array, encoding: Encoding): string;
+  decoder(label: string, keepBom: boolean): [name: string, decode: Decode] | undefined;
+  compare(left: Uint8Array, right: Uint8Array): number;
+  compress(bytes: Uint8Array, format: Compression, level: number): Bytes;
+  decompress(bytes: Uint8Array, format: Compression): Bytes;
+  digest(algorithm: string, data: Uint8Array, hmacKey?: Uint8Array): Bytes;
+  random(length: number): Bytes;
+
+  parseUrl(input: unknown, base?: unknown): string[] | undefined;
+  changeUrl(href: string, part: string, value: unknown): string[] | undefined;
+  parseQuery(query: string): [string, string][];
+  encodeQuery(text: string): string;
+
+  // These take absolute paths, and throw WASI's error number.
+  readFile(path: string): Bytes;
+  status(path: string): Status;
+  linkStatus(path: string): Status;
+  readLink(path: string): string;
+  list(path: string): [name: string, kind: FileKind][];
+  makeFolder(path: string): void;
+  removeFolder(path: string): void;
+  removeFile(path: string): void;
+  rename(from: string, to: string): void;
+  link(from: string, to: string): void;
+  /** `how` has a letter for each of: read, write, append, create, truncate, and exclusive (`x`). */
+  open(path: string, how: string): number;
+  close(fd: number): void;
+  read(fd: number, most: number, position?: number): Bytes;
+  write(fd: number, bytes: Uint8Array, position?: number): void;
+  fileStatus(fd: number): Status;
+  resize(fd: number, size: number): void;
+  sync(fd: number): void;
+  setTimes(fd: number, accessedMs: number, modifiedMs: number): void;
+}
+
+export const native: Native = Reflect.get(globalThis, "__native");
+Reflect.deleteProperty(globalThis, "__native");

@@ -1,0 +1,3 @@
+// `node:stream/web`.
+
+export { ReadableStream, TextDecoderStream, TextEncoderStream, TransformStream, WritableStream } from "../../web/streams.ts";
