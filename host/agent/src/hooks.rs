@@ -220,7 +220,8 @@ impl Dispatcher {
         context
     }
 
-    pub(crate) async fn message_sending(&self, call: &Call, mut content: String) -> Result<String, TurnError> {
+    /// What the guards on outgoing messages make of one.
+    pub async fn message_sending(&self, call: &Call, mut content: String) -> Result<String, TurnError> {
         let withheld = |why: String| TurnError::Blocked(self.clean(format!("the reply was withheld, because {why}")));
         for Registered { hook, .. } in self.hooks.matching(call, HookEvent::MessageSending, None) {
             let answer = self.consult(&**hook, call, json!({"content": content})).await.map_err(withheld)?;

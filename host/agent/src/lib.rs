@@ -10,8 +10,8 @@
 //! [`Approvals`] carries questions to whichever operator is listening.
 
 mod approvals;
-mod code_mode;
 mod chats;
+mod code_mode;
 mod commands;
 mod completion;
 mod context;

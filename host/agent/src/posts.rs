@@ -5,6 +5,7 @@ use std::sync::Arc;
 use openclaw_store::{Opening, Post, SessionLock, StoreError};
 
 use crate::commands::Reading;
+use crate::rights::Rights;
 use crate::runs::Job;
 use crate::subagents::Subagent;
 use crate::turn::Running;
@@ -99,7 +100,11 @@ impl Agents {
             // The next start finishes the turn.
             Err(TurnError::Aborted) if self.is_closing() => return result,
             Err(error) => tracing::warn!("{} did not answer {}: {error}", post.key, post.id),
-            Ok(_) => {}
+            Ok(outcome) => {
+                if let Some(poster) = Rights::of_post(post) {
+                    self.pass_on(&poster.into(), &post.key, &post.id, outcome).await;
+                }
+            }
         }
         store.close_posts(post).await?;
         result

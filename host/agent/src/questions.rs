@@ -26,7 +26,7 @@ impl Dispatcher {
             can_remember: false,
             fields: Map::from_iter([("question".into(), json!({"options": options, "secret": secret}))]),
         };
-        let (_, answer) = call.deadline.paused(self.services().approvals.put(call, request)).await?;
+        let (_, answer) = call.deadline.paused(self.services().ask(call, request)).await?;
         Ok(answer)
     }
 }

@@ -13,7 +13,7 @@ use serde::{Deserialize, Serialize};
 use crate::commands::Directive;
 use crate::runs::{Job, Lane, MAX_QUEUED};
 use crate::turn::Running;
-use crate::{Agents, EventKind, Origin, Outcome, Run, Sender, SessionKey, TurnError};
+use crate::{Agents, Attempt, EventKind, Origin, Outcome, Run, Sender, SessionKey, TurnError};
 
 const COLLECT_DEBOUNCE_MS: u32 = 500;
 
@@ -128,6 +128,11 @@ impl Agents {
             run.mark_stored();
             return self.answer_post(job, post, first_in(&mut lane, store, run)).await;
         }
+        if let Attempt::Interrupted | Attempt::Answered(_) = job.turn.attempt {
+            run.mark_stored();
+            let _lock = run.unless_aborted(first_in(&mut lane, store, run)).await??;
+            return Box::pin(Running::run(self, job, Opening::Queued(0))).await;
+        }
         let entry = self.entry(job)?;
         if let Some(history) = &job.turn.history {
             let entries = history.iter().cloned().map(Entry::from).chain([entry]);
@@ -154,7 +159,12 @@ impl Agents {
             let expanded = skills.expand(agent, &workspace, &text).map_err(TurnError::BadRequest)?;
             entry.seen = expanded.map(|text| Message::user([Content::text(text)].into_iter().chain(images).collect()));
         }
-        Ok(entry)
+        if let Some(preamble) = &turn.preamble
+            && let Message::User { content, .. } = entry.seen.get_or_insert_with(|| entry.message.clone())
+        {
+            content.insert(0, Content::text(preamble));
+        }
+        Ok(Entry { receipt: (turn.attempt != Attempt::Only).then(|| turn.id.clone()), ..entry })
     }
 
     async fn wait_in_line(self: &Arc<Self>, job: &Job, entry: Entry, mut lane: Lane) -> Result<Outcome, TurnError> {

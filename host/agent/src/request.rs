@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 use std::time::Duration;
 
-use openclaw_api::{Caller, Content, Message, ModelRef, Thinking};
+use openclaw_api::{Caller, Content, Conversation, Message, ModelRef, Person, Reply, Thinking};
 use serde::Deserialize;
 
 use crate::{Listener, SessionKey};
@@ -15,6 +15,9 @@ pub struct Turn {
     pub id: String,
     pub session: SessionKey,
     pub message: Vec<Content>,
+    /// What the model is shown before the message, such as who wrote it. It is never read for commands or skills.
+    pub preamble: Option<String>,
+    pub attempt: Attempt,
     /// Whether some of the message was spoken. See [`crate::Dispatcher::listen`].
     pub is_voice: bool,
     pub origin: Origin,
@@ -42,6 +45,8 @@ impl Turn {
             id,
             session,
             message,
+            preamble: None,
+            attempt: Attempt::Only,
             is_voice: false,
             origin: Origin::Person,
             sender: Sender::operator(),
@@ -65,6 +70,20 @@ impl Turn {
     }
 }
 
+/// Whether a message outlasts a restart, and how far it had got. [`crate::Agents::recover`] finds that out.
+#[derive(Debug, Clone, PartialEq)]
+pub enum Attempt {
+    /// Nobody will deliver it again.
+    Only,
+    First,
+    /// It never reached the transcript.
+    Again,
+    /// It is in the transcript, and its turn was cut off.
+    Interrupted,
+    /// All that is left is to hand over this reply.
+    Answered(Box<Reply>),
+}
+
 /// Where a message's words came from.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Origin {
@@ -85,6 +104,13 @@ pub struct Sender {
     pub channel: Option<String>,
     pub group: Option<String>,
     pub id: Option<String>,
+    pub name: Option<String>,
+    pub username: Option<String>,
+    /// The account that they wrote to, and where an answer goes.
+    #[serde(skip)]
+    pub account: Option<String>,
+    #[serde(skip)]
+    pub conversation: Option<Conversation>,
     /// Whether the channel's own allowlist, or pairing, names the sender.
     pub listed: bool,
 }
@@ -93,5 +119,14 @@ impl Sender {
     /// Whoever has the gateway's token, or the terminal.
     pub fn operator() -> Self {
         Self { owner: true, ..Self::default() }
+    }
+
+    pub(crate) fn person(&self) -> Option<Person> {
+        Some(Person {
+            id: self.id.clone()?,
+            name: self.name.clone(),
+            username: self.username.clone(),
+            ..Person::default()
+        })
     }
 }

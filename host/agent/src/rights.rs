@@ -3,7 +3,8 @@
 use std::path::PathBuf;
 use std::sync::Arc;
 
-use openclaw_api::{Caller, ExecChoices};
+use openclaw_api::{Caller, Conversation, ExecChoices, Person};
+use openclaw_store::Post;
 use serde::{Deserialize, Serialize};
 
 use crate::preferences::Preferences;
@@ -20,6 +21,9 @@ pub struct Rights {
     pub model: Option<String>,
     pub channel: Option<String>,
     pub group: Option<String>,
+    pub account: Option<String>,
+    pub sender: Option<Person>,
+    pub conversation: Option<Conversation>,
     pub depth: u8,
     pub sandboxed: bool,
     pub owner: bool,
@@ -30,32 +34,52 @@ pub struct Rights {
 
 impl From<&Caller> for Rights {
     fn from(caller: &Caller) -> Self {
-        let Caller { agent, session_key, channel, group, depth, sandboxed, owner, workspace, exec, .. } =
-            caller.clone();
-        let model = caller.model.as_ref().map(ToString::to_string);
-        let parent = caller.parent.as_deref().map(|parent| Box::new(parent.into()));
-        Self { agent, session_key, model, channel, group, depth, sandboxed, owner, workspace, exec, parent }
+        let it = caller.clone();
+        Self {
+            agent: it.agent,
+            session_key: it.session_key,
+            model: it.model.as_ref().map(ToString::to_string),
+            channel: it.channel,
+            group: it.group,
+            account: it.account,
+            sender: it.sender,
+            conversation: it.conversation,
+            depth: it.depth,
+            sandboxed: it.sandboxed,
+            owner: it.owner,
+            workspace: it.workspace,
+            exec: it.exec,
+            parent: it.parent.as_deref().map(|parent| Box::new(parent.into())),
+        }
     }
 }
 
 impl From<Rights> for Caller {
-    fn from(rights: Rights) -> Self {
-        let Rights { agent, session_key, model, channel, group, depth, sandboxed, owner, workspace, exec, parent } =
-            rights;
+    fn from(it: Rights) -> Self {
         Self {
-            model: model.and_then(|name| name.parse().ok()),
-            parent: parent.map(|parent| Arc::new((*parent).into())),
-            agent,
-            session_key,
-            channel,
-            group,
-            depth,
-            sandboxed,
-            owner,
-            workspace,
-            exec,
+            agent: it.agent,
+            session_key: it.session_key,
+            model: it.model.and_then(|name| name.parse().ok()),
+            channel: it.channel,
+            group: it.group,
+            account: it.account,
+            sender: it.sender,
+            conversation: it.conversation,
+            depth: it.depth,
+            sandboxed: it.sandboxed,
+            owner: it.owner,
+            workspace: it.workspace,
+            exec: it.exec,
+            parent: it.parent.map(|parent| Arc::new((*parent).into())),
             ..Self::default()
         }
+    }
+}
+
+impl Rights {
+    /// What a post is answered under, if not under the owner's. Terms that cannot be read give no rights.
+    pub fn of_post(post: &Post) -> Option<Self> {
+        (!post.terms.is_empty()).then(|| serde_json::from_str(&post.terms).unwrap_or_default())
     }
 }
 
@@ -84,10 +108,7 @@ impl Agents {
         let subagent: Option<Subagent> =
             if turn.session.depth() > 0 { self.services.store.subagent(key).await? } else { None };
         preferences.thinking = preferences.thinking.or(subagent.as_ref().and_then(|subagent| subagent.thinking));
-        let of_post = job.post.as_ref().filter(|post| !post.terms.is_empty()).map(|post| {
-            // Terms that cannot be read give no rights.
-            serde_json::from_str::<Rights>(&post.terms).unwrap_or_default()
-        });
+        let of_post = job.post.as_ref().and_then(Rights::of_post);
         let inherited = subagent.as_ref().map(|subagent| subagent.rights.clone()).or(of_post).map(Caller::from);
 
         let workspace = turn.workspace.clone().or(inherited.as_ref().map(|it| it.workspace.clone()));
@@ -97,6 +118,9 @@ impl Agents {
             owner: turn.sender.owner,
             channel: turn.sender.channel.clone(),
             group: turn.sender.group.clone(),
+            account: turn.sender.account.clone(),
+            sender: turn.sender.person(),
+            conversation: turn.sender.conversation.clone(),
             exec: preferences.exec.clone(),
             parent: turn.on_behalf_of.clone(),
             ..dispatcher.caller(&turn.session, workspace)?
@@ -127,6 +151,7 @@ fn inherit(caller: &mut Caller, from: Caller) {
     caller.parent = from.parent.or(caller.parent.take());
     if from.channel.is_some() {
         (caller.channel, caller.group) = (from.channel, from.group);
+        (caller.account, caller.sender, caller.conversation) = (from.account, from.sender, from.conversation);
     }
     if caller.depth > 0 {
         caller.exec = from.exec;

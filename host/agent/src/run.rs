@@ -125,6 +125,15 @@ impl Run {
         &self.ended.wait().await.1
     }
 
+    /// Like [`Self::wait`], but `None` as soon as an earlier run takes the message along, and so answers for it.
+    pub async fn own_result(&self) -> Option<&Result<Outcome, TurnError>> {
+        tokio::select! {
+            biased;
+            _ = self.joined.wait() => None,
+            result = self.wait() => Some(result),
+        }
+    }
+
     /// When and how it ended, if it has.
     pub fn ending(&self) -> Option<&(u64, Result<Outcome, TurnError>)> {
         self.ended.get()

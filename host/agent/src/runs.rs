@@ -4,14 +4,15 @@ use std::collections::{HashMap, VecDeque};
 use std::sync::atomic::Ordering;
 use std::sync::{Arc, OnceLock};
 
-use openclaw_api::{HookEvent, now_ms};
+use openclaw_api::{HookEvent, Message, now_ms};
 use openclaw_store::Post;
 use parking_lot::Mutex;
 use serde_json::json;
 use tokio::sync::watch;
 
 use crate::commands::{self, Directive, Reading};
-use crate::{Agents, Event, EventKind, Listener, Outcome, Run, SessionKey, Turn, TurnError};
+use crate::turn::is_last_word;
+use crate::{Agents, Attempt, Event, EventKind, Listener, Outcome, Run, SessionKey, Turn, TurnError};
 
 const FINISHED_RUNS_KEPT: usize = 256;
 /// The most that `/queue cap` can be.
@@ -94,6 +95,11 @@ impl Agents {
         self.runs.table.lock().by_id.get(id).cloned()
     }
 
+    /// How many turns and commands are running or waiting.
+    pub fn unfinished(&self) -> usize {
+        self.runs.select(|run| run.ending().is_none()).len()
+    }
+
     pub fn is_busy(&self, session_key: &str) -> bool {
         self.runs.table.lock().lanes.contains_key(session_key)
     }
@@ -146,7 +152,22 @@ impl Agents {
     /// waits for it.
     pub fn start(self: &Arc<Self>, mut turn: Turn) -> Result<Arc<Run>, TurnError> {
         let reading = commands::read(&self.dispatcher(), &mut turn)?;
+        // Nothing records whether a command had its effect, and some must not have it twice.
+        if reading.command.is_some() && turn.attempt == Attempt::Again {
+            return Err(TurnError::BadRequest("openclaw stopped during that command; send it again if need be".into()));
+        }
         self.accept(turn, reading, None)
+    }
+
+    /// How far an earlier process got with the turn of this id. Ask about every such turn before starting any.
+    pub async fn recover(&self, id: &str) -> Result<Attempt, TurnError> {
+        let Some((later, has_ended)) = self.services.store.since_receipt(id).await? else { return Ok(Attempt::Again) };
+        let last_words = later.into_iter().find_map(|message| match message {
+            Message::Assistant(reply) if is_last_word(&reply) => Some(reply),
+            _ => None,
+        });
+        let last_words = last_words.or_else(|| has_ended.then(Default::default));
+        Ok(last_words.map_or(Attempt::Interrupted, |reply| Attempt::Answered(reply.into())))
     }
 
     pub(crate) fn accept(

@@ -6,7 +6,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 
 use jiff::Timestamp;
-use openclaw_agent::{Agents, NO_REPLY, SessionKey, Turn};
+use openclaw_agent::{Agents, NO_REPLY, SessionKey, Turn, TurnError};
 use openclaw_api::text::{head_and_tail, one_line};
 use openclaw_api::{Caller, Content, Message};
 use parking_lot::Mutex;
@@ -96,13 +96,26 @@ impl Automation {
 
         if !alert.is_empty() && alert != *last_alert {
             tracing::info!("the heartbeat of {agent} says: {}", one_line(&alert));
-            if heartbeat.alerts {
+            if heartbeat.alerts && !tell_chat(&agents, &main, heartbeat, &id, &alert).await? {
                 agents.post(&main, &id, &format!("[Your heartbeat found this. Tell the user.]\n{alert}")).await?;
             }
         }
         *last_alert = alert;
         Ok(())
     }
+}
+
+/// False if the heartbeat has no chat, or if that cannot be reached.
+async fn tell_chat(
+    agents: &Agents,
+    main: &SessionKey,
+    heartbeat: &Heartbeat,
+    id: &str,
+    alert: &str,
+) -> Result<bool, TurnError> {
+    let Some(address) = &heartbeat.chat else { return Ok(false) };
+    let sent = agents.send_to_chat(agents.dispatcher().caller(main, None)?, address, id, alert).await;
+    Ok(sent.inspect_err(|problem| tracing::warn!("the alert goes to the main session, because {problem}")).is_ok())
 }
 
 async fn recent_messages(agents: &Agents, main: &SessionKey) -> Result<String, AutomationError> {

@@ -6,6 +6,7 @@ use std::time::Duration;
 
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
+use openclaw_agent::Address;
 use openclaw_config::{Config, ConfigError, Key, Schema};
 use schemars::JsonSchema;
 use serde::Deserialize;
@@ -47,8 +48,12 @@ struct HeartbeatSection {
     model: Option<String>,
     /// If true, the agent is not shown the end of the main conversation.
     isolated_session: Option<bool>,
-    /// `none` keeps alerts to the log. Anything else sends them to the agent's main session.
+    /// Where alerts go: a chat channel, `last` for the owner's latest direct chat, or `none` for the log alone.
+    /// Unset, or if that chat cannot be found, they go to the agent's main session.
     target: Option<String>,
+    /// The chat on that channel. The default is the owner's.
+    to: Option<String>,
+    account_id: Option<String>,
     /// The default is 600.
     timeout_seconds: Option<NonZeroU32>,
     active_hours: Option<HoursSection>,
@@ -72,6 +77,7 @@ pub struct Heartbeat {
     pub model: Option<String>,
     pub isolated: bool,
     pub alerts: bool,
+    pub chat: Option<Address>,
     pub timeout: Duration,
     pub hours: Option<Hours>,
 }
@@ -123,12 +129,15 @@ impl Heartbeat {
             return Ok(None);
         };
         let hours = own.active_hours.or(shared.active_hours).map(|hours| Hours::new(&hours, user_zone(config)));
+        let (target, to, account_id) =
+            (own.target.or(shared.target), own.to.or(shared.to), own.account_id.or(shared.account_id));
         Ok(Some(Self {
             every: every.max(Duration::from_secs(1)),
             prompt: own.prompt.or(shared.prompt),
             model: own.model.or(shared.model),
             isolated: own.isolated_session.or(shared.isolated_session).unwrap_or(false),
-            alerts: own.target.or(shared.target).as_deref() != Some("none"),
+            alerts: target.as_deref() != Some("none"),
+            chat: target.map(|channel| Address { channel: Some(channel), account_id, to }),
             timeout: Duration::from_secs(
                 own.timeout_seconds.or(shared.timeout_seconds).map_or(600, NonZeroU32::get).into(),
             ),

@@ -52,4 +52,10 @@ pub const MIGRATIONS: &[&str] = &[
     ALTER TABLE queued ADD COLUMN process INTEGER;
     CREATE INDEX queued_by_key ON queued (key);
 ",
+    "
+    -- The id of a message that is delivered again after a restart, unless it was answered.
+    ALTER TABLE messages ADD COLUMN receipt TEXT;
+    ALTER TABLE queued ADD COLUMN receipt TEXT;
+    CREATE INDEX messages_by_receipt ON messages (receipt) WHERE receipt IS NOT NULL;
+",
 ];

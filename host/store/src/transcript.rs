@@ -1,7 +1,7 @@
 //! The messages of a session, and those that wait to join them.
 
 use openclaw_api::{Message, now_ms};
-use rusqlite::{Connection, Row, params};
+use rusqlite::{Connection, OptionalExtension, Row, params};
 
 use crate::database::{from_json, to_json};
 use crate::locks::Locks;
@@ -14,11 +14,13 @@ pub struct Entry {
     pub message: Message,
     /// What the model is shown in its place, in this turn and in every later one.
     pub seen: Option<Message>,
+    /// What to find it by after a restart. See [`Store::since_receipt`].
+    pub receipt: Option<String>,
 }
 
 impl From<Message> for Entry {
     fn from(message: Message) -> Self {
-        Self { message, seen: None }
+        Self { message, seen: None, receipt: None }
     }
 }
 
@@ -105,6 +107,23 @@ impl Store {
         self.database.transact(move |db| insert(db, number, take(db, &locks, &key, place)?)).await
     }
 
+    /// The messages that follow the one with this receipt, and whether their session has ended. `None` if it never
+    /// reached a transcript, in which case it is no longer in the queue either.
+    pub async fn since_receipt(&self, receipt: &str) -> Result<Option<(Vec<Message>, bool)>, StoreError> {
+        let receipt = [receipt.to_owned()];
+        let read = move |db: &mut Connection| {
+            db.execute("DELETE FROM queued WHERE receipt = ?", receipt.clone())?;
+            let sql = "SELECT session, messages.number, ended FROM messages JOIN sessions ON sessions.number = session
+                       WHERE receipt = ?";
+            let found = db.query_row(sql, receipt, |row| <(i64, i64, bool)>::try_from(row)).optional()?;
+            let Some((session, number, has_ended)) = found else { return Ok(None) };
+            let mut later = db.prepare("SELECT json FROM messages WHERE session = ? AND number > ? ORDER BY number")?;
+            let later = later.query_map([session, number], |row| from_json(row, 0))?.collect::<Result<_, _>>()?;
+            Ok(Some((later, has_ended)))
+        };
+        self.database.run(read).await
+    }
+
     pub async fn withdraw(&self, place: i64) -> Result<(), StoreError> {
         self.database.run(move |db| db.execute("DELETE FROM queued WHERE number = ?", [place]).map(drop)).await
     }
@@ -123,8 +142,10 @@ pub fn read(db: &Connection, session: &Session, limit: Option<u32>, view: View) 
 
 /// `process` is the one that will answer it, if any is waiting to.
 pub fn enqueue(db: &Connection, key: &str, entry: &Entry, process: Option<u32>) -> rusqlite::Result<i64> {
-    let mut insert = db.prepare_cached("INSERT INTO queued (key, json, seen, process) VALUES (?, ?, ?, ?)")?;
-    insert.insert(params![key, to_json(&entry.message)?, entry.seen.as_ref().map(to_json).transpose()?, process])
+    let mut insert =
+        db.prepare_cached("INSERT INTO queued (key, json, seen, process, receipt) VALUES (?, ?, ?, ?, ?)")?;
+    let seen = entry.seen.as_ref().map(to_json).transpose()?;
+    insert.insert(params![key, to_json(&entry.message)?, seen, process, entry.receipt])
 }
 
 pub fn waiting(db: &Connection, key: &str) -> rusqlite::Result<Vec<Message>> {
@@ -134,10 +155,10 @@ pub fn waiting(db: &Connection, key: &str) -> rusqlite::Result<Vec<Message>> {
 
 /// Empties the queue up to a place, but for the messages that another process is waiting to answer.
 fn take(db: &Connection, locks: &Locks, key: &str, up_to: i64) -> rusqlite::Result<Vec<Entry>> {
-    let sql = "SELECT number, process, json, seen FROM queued WHERE key = ? AND number <= ? ORDER BY number";
+    let sql = "SELECT number, process, json, seen, receipt FROM queued WHERE key = ? AND number <= ? ORDER BY number";
     let read = |row: &Row<'_>| {
         let seen = row.get_ref(3)?.as_str_or_null()?.map(|_| from_json(row, 3)).transpose()?;
-        Ok((row.get(0)?, row.get(1)?, Entry { message: from_json(row, 2)?, seen }))
+        Ok((row.get(0)?, row.get(1)?, Entry { message: from_json(row, 2)?, seen, receipt: row.get(4)? }))
     };
     let queued: Vec<(i64, Option<u32>, Entry)> =
         db.prepare_cached(sql)?.query_map(params![key, up_to], read)?.collect::<Result<_, _>>()?;
@@ -147,13 +168,13 @@ fn take(db: &Connection, locks: &Locks, key: &str, up_to: i64) -> rusqlite::Resu
 
 /// Returns the messages as the model sees them.
 fn insert(db: &Connection, session: i64, entries: impl IntoIterator<Item = Entry>) -> rusqlite::Result<Vec<Message>> {
-    let mut insert = db.prepare_cached("INSERT INTO messages (session, json, seen) VALUES (?, ?, ?)")?;
+    let mut insert = db.prepare_cached("INSERT INTO messages (session, json, seen, receipt) VALUES (?, ?, ?, ?)")?;
     let mut update = db.prepare_cached(
         "UPDATE sessions SET updated_at = ?, input_tokens = input_tokens + ?, output_tokens = output_tokens + ?,
          provider = coalesce(?, provider), model = coalesce(?, model) WHERE number = ?",
     )?;
-    let store = |Entry { message, seen }| {
-        insert.execute(params![session, to_json(&message)?, seen.as_ref().map(to_json).transpose()?])?;
+    let store = |Entry { message, seen, receipt }| {
+        insert.execute(params![session, to_json(&message)?, seen.as_ref().map(to_json).transpose()?, receipt])?;
         let reply = if let Message::Assistant(reply) = &message { Some(reply) } else { None };
         let usage = reply.map(|reply| reply.usage).unwrap_or_default();
         let (provider, model) = reply.map(|reply| (&reply.provider, &reply.model)).unzip();

@@ -73,7 +73,7 @@ impl CommandSettings {
     pub fn reads(&self, turn: &Turn) -> bool {
         let is_read = match turn.origin {
             Origin::Person => self.text,
-            Origin::Menu => self.native.is_on(),
+            Origin::Menu => self.text || self.native.is_on(),
             Origin::System => false,
         };
         is_read && self.authorises(&turn.sender)
@@ -113,10 +113,7 @@ impl CommandSettings {
     }
 }
 
-/// An entry is `*`, or an id: bare, after `user:`, or after the name of the sender's channel.
 fn names(entry: &Value, sender: &Sender) -> bool {
     let entry = entry.as_str().map_or_else(|| entry.to_string(), |text| text.trim().into());
-    let prefixes = ["user"].into_iter().chain(sender.channel.as_deref());
-    let mut ids = prefixes.filter_map(|prefix| entry.strip_prefix(prefix)?.strip_prefix(':')).chain([entry.as_str()]);
-    entry == "*" || ids.any(|id| sender.id.as_deref() == Some(id))
+    entry == "*" || sender.person().is_some_and(|it| it.is(sender.channel.as_deref().unwrap_or_default(), &entry))
 }

@@ -17,8 +17,12 @@ pub struct Reach<'a> {
 
 impl<'a> Reach<'a> {
     pub async fn of(agents: &Agents, options: &'a Options, caller: &'a Caller) -> Result<Self, ToolError> {
-        let usual =
-            if options.tools.agent_to_agent.enabled == Some(true) { Visibility::All } else { Visibility::Agent };
+        let usual = match options.tools.agent_to_agent.enabled {
+            // One sender must not see another's conversation.
+            _ if !caller.owner && caller.channel.is_some() => Visibility::Tree,
+            Some(true) => Visibility::All,
+            _ => Visibility::Agent,
+        };
         let most = if caller.sandboxed || caller.depth > 0 { Visibility::Tree } else { Visibility::All };
         let (mut descendants, mut next) = (agents.children(caller).await.map_err(failed)?, 0);
         while let Some(key) = descendants.get(next).map(|child| child.session_key.clone()) {

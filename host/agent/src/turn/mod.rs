@@ -24,7 +24,7 @@ use crate::preferences::Preferences;
 use crate::queue::QueueMode;
 use crate::rights::Footing;
 use crate::runs::Job;
-use crate::{Agents, Dispatcher, EventKind, NO_REPLY, Outcome, TurnError};
+use crate::{Agents, Attempt, Dispatcher, EventKind, NO_REPLY, Outcome, TurnError};
 
 /// A turn in progress.
 pub struct Running<'a> {
@@ -54,7 +54,7 @@ impl<'a> Running<'a> {
         let call = Call { deadline: deadline.clone(), ..dispatcher.context(caller) };
 
         let begun = agents.services.store.begin_turn(turn.session.as_str(), opening, interrupted_calls).await?;
-        let Some(Begun { session, messages, before }) = begun.filter(awaits_reply) else {
+        let Some(Begun { session, messages, before }) = begun.filter(|begun| !begun.messages.is_empty()) else {
             return Ok(Outcome::ours(String::new()));
         };
         job.run.mark_stored();
@@ -85,6 +85,10 @@ impl<'a> Running<'a> {
     }
 
     async fn converse(&mut self, extra_system_prompt: Option<String>) -> Result<Outcome, TurnError> {
+        if let Some(reply) = self.reply_before_restart() {
+            let model = ModelRef { provider: reply.provider.clone(), model: reply.model.clone() };
+            return self.conclude(reply.text(), reply.stop_reason, model).await;
+        }
         let prompt = match self.messages.last() {
             Some(Message::User { content, .. }) if self.job.post.is_some() => Content::join(content),
             _ => Content::join(&self.job.turn.message),
@@ -93,7 +97,7 @@ impl<'a> Running<'a> {
         let model = self.choose_model(&prompt).await?;
         let system = self.instruct(&prompt, extra_system_prompt).await?;
         if let Some(Message::Assistant(_)) = self.messages.last() {
-            // A restart cut off the reply to a post, and many servers refuse a request that ends with a reply.
+            // A restart cut off the reply, and many servers refuse a request that ends with a reply.
             self.record(vec![Message::user(vec![Content::text("[That reply was cut off. Give it again.]")])]).await?;
         }
 
@@ -118,6 +122,15 @@ impl<'a> Running<'a> {
             }
         }
         Err(TurnError::TooManySteps(max_steps))
+    }
+
+    /// The reply of a turn that was over, all but handing that on, when its process died.
+    fn reply_before_restart(&self) -> Option<Reply> {
+        match (&self.job.turn.attempt, self.messages.last()) {
+            (Attempt::Answered(reply), _) => Some((**reply).clone()),
+            (_, Some(Message::Assistant(reply))) if is_last_word(reply) => Some(reply.clone()),
+            _ => None,
+        }
     }
 
     /// A client that keeps its own history hears of no later turn, so this one waits for its subagents' reports.
@@ -225,12 +238,9 @@ impl<'a> Running<'a> {
     }
 }
 
-/// False for a post whose turn was over, all but recording that, when its process died.
-fn awaits_reply(Begun { messages, .. }: &Begun) -> bool {
-    match messages.last() {
-        Some(Message::Assistant(reply)) => matches!(reply.stop_reason, StopReason::Aborted | StopReason::Error),
-        last => last.is_some(),
-    }
+/// Whether a turn ends with this reply.
+pub fn is_last_word(reply: &Reply) -> bool {
+    !matches!(reply.stop_reason, StopReason::Aborted | StopReason::Error) && reply.tool_calls().next().is_none()
 }
 
 impl Dispatcher {

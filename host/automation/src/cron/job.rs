@@ -3,7 +3,7 @@
 use std::num::NonZeroU32;
 use std::time::Duration;
 
-use openclaw_agent::SavedRights;
+use openclaw_agent::{Address, SavedRights};
 use serde::{Deserialize, Serialize};
 
 use super::Schedule;
@@ -72,13 +72,28 @@ pub enum Target {
     Isolated,
 }
 
-/// Whether an isolated run's reply is passed on to the conversation that the job was set in.
+/// Where a run's reply is passed on to: the chat that is named, or else, from an isolated run, the conversation that
+/// the job was set in.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Delivery {
+    #[serde(default)]
+    pub mode: Mode,
+    #[serde(flatten)]
+    pub address: Address,
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
-#[serde(tag = "mode", rename_all = "lowercase")]
-pub enum Delivery {
+#[serde(rename_all = "lowercase")]
+pub enum Mode {
     #[default]
     Announce,
     None,
+}
+
+impl Delivery {
+    pub fn chat(&self) -> Option<&Address> {
+        Some(&self.address).filter(|address| self.mode == Mode::Announce && **address != Address::default())
+    }
 }
 
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]

@@ -2,12 +2,12 @@
 
 use std::sync::Arc;
 
-use openclaw_api::Caller;
 use openclaw_api::text::one_line;
+use openclaw_api::{Caller, Host};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
-use super::job::{Job, Plan, Saved, State};
+use super::job::{Delivery, Job, Plan, Saved, State};
 use super::store::MAX_JOBS;
 use crate::AutomationError::{self, Failed, Invalid};
 use crate::time::{now, user_zone};
@@ -60,6 +60,9 @@ impl Automation {
     ) -> Result<Value, AutomationError> {
         let mut jobs = self.cron.store.all().await?;
         jobs.retain(|saved| agent.is_none_or(|agent| saved.job.agent_id == agent));
+        if agent.is_some() && names_a_chat(&request, &jobs) && !self.agents()?.dispatcher().offers(caller, "message") {
+            return Err(Invalid("a job that is delivered to a named chat needs the `message` tool".into()));
+        }
         let mut answer = match request {
             CronRequest::Status => {
                 let next = jobs.iter().filter_map(|saved| saved.job.due(now())).min();
@@ -169,6 +172,17 @@ impl Automation {
         }
         Ok(plan)
     }
+}
+
+/// Whether the request puts words into a job that is delivered to a chat of its own.
+fn names_a_chat(request: &CronRequest, jobs: &[Saved]) -> bool {
+    let (job, old) = match request {
+        CronRequest::Add { job } => (job, None),
+        CronRequest::Update { id, job } => (job, find(jobs, id).ok().map(|old| old.job.plan.delivery.clone())),
+        _ => return false,
+    };
+    let delivery = job.get("delivery").and_then(|new| Delivery::deserialize(new).ok()).or(old);
+    delivery.is_some_and(|delivery| delivery.chat().is_some())
 }
 
 /// The conversation that the caller's jobs belong to. Nobody reads a heartbeat's own, or an isolated run's.

@@ -11,7 +11,7 @@ use openclaw_api::Message;
 use openclaw_api::text::{head_and_tail, one_line};
 use tokio::task::JoinHandle;
 
-use super::job::{Delivery, RunRecord, Saved, Started, Status, Target};
+use super::job::{Mode, RunRecord, Saved, Started, Status, Target};
 use crate::time::now;
 use crate::{Automation, AutomationError};
 
@@ -141,14 +141,27 @@ async fn converse(agents: &Arc<Agents>, saved: &Saved, id: &str, is_fresh: bool)
     Ok(reply?)
 }
 
-/// Passes on an isolated run's reply, or the first of a row of failures.
-async fn announce(agents: &Arc<Agents>, saved: &Saved, id: &str, status: Status, text: &str) -> Result<(), TurnError> {
+/// Passes on a run's reply, or the first of a row of failures.
+async fn announce(
+    agents: &Arc<Agents>,
+    saved: &Saved,
+    id: &str,
+    status: Status,
+    text: &str,
+) -> Result<(), AutomationError> {
     let (plan, text) = (&saved.job.plan, text.trim());
     let (ending, is_news) = match status {
         Status::Ok => ("has run", !text.is_empty() && text != NO_REPLY),
         Status::Error => ("failed", saved.job.state.consecutive_errors == 0),
     };
-    if is_news && plan.session_target == Target::Isolated && plan.delivery == Delivery::Announce {
+    if let Some(address) = plan.delivery.chat().filter(|_| is_news) {
+        let failure = (status == Status::Error).then(|| format!("The scheduled job \"{}\" failed: {text}", plan.name));
+        let author = agents.dispatcher().caller(&session(agents, saved, plan.session_target)?, None);
+        let sent = agents
+            .send_to_chat(author.map_err(TurnError::from)?, address, id, failure.as_deref().unwrap_or(text))
+            .await;
+        sent.map_err(AutomationError::Failed)?;
+    } else if is_news && plan.session_target == Target::Isolated && plan.delivery.mode == Mode::Announce {
         let text = format!("[The scheduled job \"{}\" {ending}. Tell the user.]\n{text}", plan.name);
         agents.post_under(&saved.rights, None, &session(agents, saved, Target::Main)?, id, &text).await?;
     }

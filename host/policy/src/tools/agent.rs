@@ -8,6 +8,7 @@ use super::catalog::Profile;
 use super::entry::Subject;
 use super::reader::Reader;
 use super::scope::Scope;
+use super::senders::SenderScopes;
 
 /// No subagent at this depth starts another, whatever the config says.
 const MAX_SPAWN_DEPTH: u8 = 2;
@@ -20,7 +21,7 @@ pub(super) struct Level {
     providers: Vec<(String, Scope)>,
     subagents: Scope,
     sandbox: Scope,
-    senders: Vec<Scope>,
+    senders: SenderScopes,
 }
 
 impl Level {
@@ -45,7 +46,7 @@ impl Level {
             providers.push((name.trim().to_owned(), reader.scope_with_profile(key, None)?));
         }
         let (subagents, sandbox) = (reader.scope(at("subagents.tools"))?, reader.scope(at("sandbox.tools"))?);
-        Ok(Self { general, providers, subagents, sandbox, senders: reader.sender_scopes(at("toolsBySender"))? })
+        Ok(Self { general, providers, subagents, sandbox, senders: reader.sender_scopes(at("toolsBySender"), false)? })
     }
 
     /// The `byProvider` entry for the model itself, else the one for its provider.
@@ -58,9 +59,13 @@ impl Level {
     }
 
     fn scopes(&self, caller: &Caller) -> impl Iterator<Item = &Scope> + use<'_> {
-        let senders = if caller.channel.is_some() || !caller.owner { &self.senders[..] } else { &[] };
+        let senders = if caller.channel.is_some() || !caller.owner {
+            [self.senders.own(caller), self.senders.by_name(caller)]
+        } else {
+            [None; 2]
+        };
         let subagents = (caller.depth > 0).then_some(&self.subagents);
-        [Some(&self.general), self.provider(caller), subagents].into_iter().flatten().chain(senders)
+        [Some(&self.general), self.provider(caller), subagents].into_iter().chain(senders).flatten()
     }
 }
 

@@ -1,17 +1,19 @@
-//! The `tools` written under `channels`: for a whole channel, a group chat, or direct messages.
+//! The `tools` written under `channels`: for a whole channel, an account, a group chat, direct messages or a sender.
 
-use openclaw_api::Caller;
+use openclaw_api::{Caller, ChannelAccount};
 use openclaw_config::{ConfigError, Key};
 use serde_json::Value;
 
 use super::reader::Reader;
 use super::scope::Scope;
+use super::senders::SenderScopes;
 use super::settings::{COMMUNITY_MAPS, GROUP_MAPS};
 
 #[derive(Clone, PartialEq)]
 enum Audience {
     Everyone,
-    Direct,
+    /// With one sender, or with any.
+    Direct(Option<String>),
     /// Written as `*`, which a group's own entry replaces.
     AnyGroup,
     Group(String),
@@ -22,13 +24,14 @@ impl Audience {
     fn at(place: &[&str]) -> (Self, bool) {
         match place {
             [] => (Self::Everyone, true),
-            ["direct", id] => (Self::Direct, *id == "*"),
+            ["direct", "*"] => (Self::Direct(None), true),
+            ["direct", id] => (Self::Direct(Some((*id).into())), true),
             [map, "*"] if GROUP_MAPS.contains(map) => (Self::AnyGroup, true),
             [map, id] if GROUP_MAPS.contains(map) => (Self::Group((*id).into()), true),
             [map, id] if COMMUNITY_MAPS.contains(map) => (Self::AnyGroup, *id == "*"),
             [map, _, "channels", "*"] if COMMUNITY_MAPS.contains(map) => (Self::AnyGroup, false),
             [map, _, "channels", id] if COMMUNITY_MAPS.contains(map) => (Self::Group((*id).into()), true),
-            ["accounts", _, rest @ ..] => (Self::at(rest).0, false),
+            ["accounts", _, rest @ ..] => Self::at(rest),
             [outer @ .., _] => (Self::at(outer).0, false),
         }
     }
@@ -36,17 +39,29 @@ impl Audience {
     fn describe(&self) -> &'static str {
         match self {
             Self::Everyone => "the whole channel",
-            Self::Direct => "every direct chat",
+            Self::Direct(_) => "the whole direct chat",
             Self::AnyGroup => "every group",
             Self::Group(_) => "the whole group",
         }
     }
 }
 
+/// The `tools` and the `toolsBySender` of one object.
 struct Rule {
     channel: String,
+    account: Option<String>,
     audience: Audience,
-    scope: Scope,
+    /// Whether it applies to just those whom it was written for. If not, it only restricts, and replaces nothing.
+    exact: bool,
+    general: Option<Scope>,
+    senders: SenderScopes,
+}
+
+impl Rule {
+    /// The sender's own entry replaces the general one.
+    fn scope(&self, caller: &Caller) -> Option<&Scope> {
+        self.senders.own(caller).or(self.general.as_ref())
+    }
 }
 
 #[derive(Default)]
@@ -64,43 +79,58 @@ impl ChannelRules {
     /// Channels nest their settings in many ways, so this looks everywhere: a restriction must not go unseen.
     fn gather(&mut self, reader: &mut Reader, channel: &str, place: &[&str], value: &Value) -> Result<(), ConfigError> {
         let is_map_of_ids = matches!(place.last(), Some(map) if place.len() % 2 == 1 && GROUP_MAPS.contains(map));
-        for (name, inner) in value.as_object().into_iter().flatten() {
-            if is_map_of_ids || !["tools", "toolsBySender"].contains(&name.as_str()) {
-                self.gather(reader, channel, &[place, &[name]].concat(), inner)?;
-                continue;
-            }
-            let key = place.iter().copied().fold(Key::from("channels").join(channel), Key::join).join(name);
-            let (audience, exact) = Audience::at(place);
-            let scopes = if name == "tools" {
-                if !exact {
-                    let whom = audience.describe();
-                    reader.note(
-                        &key,
-                        format!("cannot be placed in this version, so it restricts {whom} and adds nothing"),
-                    );
-                }
-                vec![Scope { restricts_only: !exact, ..reader.scope(key)? }]
-            } else {
-                reader.sender_scopes(key)?
-            };
-            let rule = |scope| Rule { channel: channel.into(), audience: audience.clone(), scope };
-            self.0.extend(scopes.into_iter().map(rule));
+        let is_policy = |name: &str| !is_map_of_ids && ["tools", "toolsBySender"].contains(&name);
+        let fields = || value.as_object().into_iter().flatten();
+        for (name, inner) in fields().filter(|(name, _)| !is_policy(name)) {
+            self.gather(reader, channel, &[place, &[name]].concat(), inner)?;
         }
+        if !fields().any(|(name, _)| is_policy(name)) {
+            return Ok(());
+        }
+        let key = place.iter().copied().fold(Key::from("channels").join(channel), Key::join);
+        let (audience, exact) = Audience::at(place);
+        if !exact {
+            let whom = audience.describe();
+            reader.note(
+                &key,
+                format!(
+                    "has tool lists that cannot be placed in this version, so it restricts {whom} and adds nothing"
+                ),
+            );
+        }
+        let general = value.get("tools").map(|_| reader.scope(key.clone().join("tools"))).transpose()?;
+        self.0.push(Rule {
+            channel: channel.into(),
+            account: if let ["accounts", id, ..] = place { Some((*id).into()) } else { None },
+            audience,
+            exact,
+            general: general.map(|scope| Scope { restricts_only: !exact, ..scope }),
+            senders: reader.sender_scopes(key.join("toolsBySender"), !exact)?,
+        });
         Ok(())
     }
 
     pub fn scopes<'a>(&'a self, caller: &Caller) -> impl Iterator<Item = &'a Scope> {
         let same =
             |written: &str, actual: &Option<String>| actual.as_ref().is_some_and(|it| it.eq_ignore_ascii_case(written));
-        let rules = self.0.iter().filter(move |rule| same(&rule.channel, &caller.channel));
-        let is_for_group = move |rule: &Rule| matches!(&rule.audience, Audience::Group(id) if same(id, &caller.group));
-        let has_own = rules.clone().any(|rule| is_for_group(rule) && !rule.scope.restricts_only);
+        let account = caller.account.as_deref().unwrap_or(ChannelAccount::DEFAULT);
+        let rules = self.0.iter().filter(move |rule| {
+            same(&rule.channel, &caller.channel) && rule.account.as_ref().is_none_or(|own| own == account)
+        });
+        let is_named = move |rule: &Rule| match &rule.audience {
+            Audience::Group(id) => same(id, &caller.group),
+            Audience::Direct(Some(id)) => {
+                caller.group.is_none() && caller.sender.as_ref().is_some_and(|it| it.id == *id)
+            }
+            _ => false,
+        };
+        let has_own = rules.clone().any(|rule| is_named(rule) && rule.exact && rule.scope(caller).is_some());
         let applies = move |rule: &&Rule| match rule.audience {
             Audience::Everyone => true,
-            Audience::Direct => caller.group.is_none(),
-            Audience::AnyGroup => caller.group.is_some() && (rule.scope.restricts_only || !has_own),
-            Audience::Group(_) => is_for_group(rule),
+            Audience::Direct(None) => caller.group.is_none() && !(rule.exact && has_own),
+            Audience::AnyGroup => caller.group.is_some() && !(rule.exact && has_own),
+            Audience::Direct(Some(_)) | Audience::Group(_) => is_named(rule),
         };
-        rules.filter(applies).map(|rule| &rule.scope)
+        rules.filter(applies).flat_map(move |rule| [rule.scope(caller), rule.senders.by_name(caller)]).flatten()
     }
 }

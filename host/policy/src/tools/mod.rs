@@ -14,6 +14,7 @@ mod entry;
 mod reader;
 mod resolve;
 mod scope;
+mod senders;
 mod settings;
 #[cfg(test)]
 mod tests;

@@ -6,6 +6,7 @@ use serde_json::Value;
 use super::catalog::{Catalog, KnownTool, Profile, group_in_openclaw, group_names};
 use super::entry::{ALL_MCP_SERVERS, Entry, MCP_SEPARATOR};
 use super::scope::{Listed, Scope};
+use super::senders::{SenderScopes, is_by_name};
 use super::settings::Lists;
 
 pub(super) struct Reader<'a> {
@@ -52,14 +53,17 @@ impl Reader<'_> {
         Ok(scope)
     }
 
-    /// Reads `toolsBySender`. Senders cannot be told apart, so each entry restricts them all.
-    pub fn sender_scopes(&mut self, key: Key) -> Result<Vec<Scope>, ConfigError> {
-        let senders = self.names(&key)?;
-        if !senders.is_empty() {
-            self.note(&key, "cannot tell senders apart in this version, so each entry restricts all and adds nothing");
+    /// Reads `toolsBySender`.
+    pub fn sender_scopes(&mut self, key: Key, restricts_only: bool) -> Result<SenderScopes, ConfigError> {
+        let mut scopes = SenderScopes::default();
+        for sender in self.names(&key)? {
+            let (key, is_by_name) = (key.clone().join(&sender), is_by_name(&sender));
+            if is_by_name {
+                self.note(&key, "is a name that anybody can take, so it restricts and adds nothing");
+            }
+            scopes.0.push((sender, Scope { restricts_only: restricts_only || is_by_name, ..self.lists(key)? }));
         }
-        let scopes = senders.iter().map(|sender| self.lists(key.clone().join(sender)));
-        scopes.map(|scope| Ok(Scope { restricts_only: true, ..scope? })).collect()
+        Ok(scopes)
     }
 
     fn lists(&mut self, key: Key) -> Result<Scope, ConfigError> {

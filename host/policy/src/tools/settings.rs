@@ -58,8 +58,10 @@ pub fn describe(schema: &mut Schema) {
     let groups = GROUP_MAPS.into_iter().chain(["direct"]).map(|map| format!(".{map}.*"));
     let communities = COMMUNITY_MAPS.into_iter().flat_map(|map| [format!(".{map}.*"), format!(".{map}.*.channels.*")]);
     for place in groups.chain(communities).chain([String::new()]) {
-        let (tools, by_sender) = (format!("channels.*{place}.tools"), format!("channels.*{place}.toolsBySender"));
-        schema.add::<Lists>(&[&tools, &format!("{by_sender}.*")]);
-        schema.restrict(&[&tools, &by_sender]);
+        for owner in ["channels.*", "channels.*.accounts.*"] {
+            let (tools, by_sender) = (format!("{owner}{place}.tools"), format!("{owner}{place}.toolsBySender"));
+            schema.add::<Lists>(&[&tools, &format!("{by_sender}.*")]);
+            schema.restrict(&[&tools, &by_sender]);
+        }
     }
 }

@@ -41,7 +41,8 @@ const SCOPES: &[&str] = &[
 ];
 
 fn everywhere() -> Caller {
-    Caller { channel: Some("chat".into()), group: Some("team".into()), depth: 1, sandboxed: true, ..owner() }
+    let sender = Some(openclaw_api::Person { id: "someone".into(), ..Default::default() });
+    Caller { sender, channel: Some("chat".into()), group: Some("team".into()), depth: 1, sandboxed: true, ..owner() }
 }
 
 fn entry() -> impl Strategy<Value = &'static str> {

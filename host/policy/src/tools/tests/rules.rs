@@ -2,6 +2,9 @@
 
 use std::borrow::Cow;
 
+use openclaw_api::Person;
+use serde_json::json;
+
 use super::Verdict::{Allow, Ask, Deny};
 use super::*;
 
@@ -165,17 +168,38 @@ fn a_groups_own_entry_replaces_the_default_and_touches_no_other_caller() {
 }
 
 #[test]
-fn a_rule_for_a_sender_or_an_account_restricts_everyone_there_and_adds_nothing() {
-    let lists = r#"{ deny: ["exec"], alsoAllow: ["alpha_write"] }"#;
-    for text in [
-        format!(r#"{{ tools: {{ toolsBySender: {{ "id:7": {lists} }} }} }}"#),
-        format!(r#"{{ channels: {{ chat: {{ groups: {{ team: {{ toolsBySender: {{ "id:7": {lists} }} }} }} }} }} }}"#),
-        format!(
-            r#"{{ channels: {{ chat: {{ accounts: {{ a: {{ groups: {{ team: {{ tools: {lists} }} }} }} }} }} }} }}"#
-        ),
-        format!(r#"{{ channels: {{ chat: {{ guilds: {{ "1": {{ tools: {lists} }} }} }} }} }}"#),
+fn a_rule_for_a_sender_or_an_account_applies_to_them_alone() {
+    let from = |account: &str, id: &str| {
+        let sender = Person { id: id.into(), username: Some(format!("user{id}")), ..Person::default() };
+        Caller { account: Some(account.into()), sender: Some(sender), ..in_chat(Some("team")) }
+    };
+    let lists = json!({"deny": ["exec"], "alsoAllow": ["alpha_write"]});
+    for config in [
+        json!({"tools": {"toolsBySender": {"id:7": lists}}}),
+        json!({"tools": {"toolsBySender": {"7": {"deny": ["read"]}, "channel:chat:7": lists, "channel:other:8": lists}}}),
+        json!({"channels": {"chat": {"groups": {"team": {"toolsBySender": {"username:@User7": lists}}}}}}),
+        json!({"channels": {"chat": {"accounts": {"a": {"groups": {"team": {"tools": lists}}}}}}}),
     ] {
-        check(&text, &in_chat(Some("team")), &[("exec", Deny), ("alpha_write", Deny), ("read", Allow)]);
+        check(&config.to_string(), &from("a", "7"), &[("exec", Deny), ("alpha_write", Allow), ("read", Allow)]);
+        check(&config.to_string(), &from("b", "8"), &[("exec", Allow), ("alpha_write", Deny)]);
+    }
+    let group = json!({"tools": {"deny": ["exec"]}, "toolsBySender": {"id:7": {"deny": ["read"]}}});
+    let text = json!({"channels": {"chat": {"groups": {"team": group}}}}).to_string();
+    check(&text, &from("a", "7"), &[("exec", Allow), ("read", Deny)]);
+    check(&text, &from("a", "8"), &[("exec", Deny), ("read", Allow)]);
+}
+
+#[test]
+fn a_rule_for_a_name_or_a_community_restricts_and_adds_nothing() {
+    let sender = Person { id: "7".into(), name: Some("Ann".into()), ..Person::default() };
+    let ann = Caller { sender: Some(sender), ..in_chat(Some("team")) };
+    let lists = json!({"deny": ["exec"], "alsoAllow": ["alpha_write"]});
+    for config in [
+        json!({"tools": {"toolsBySender": {"name:ann": lists}}}),
+        json!({"channels": {"chat": {"guilds": {"1": {"tools": lists}}}}}),
+    ] {
+        let text = config.to_string();
+        check(&text, &ann, &[("exec", Deny), ("alpha_write", Deny), ("read", Allow)]);
         check(&text, &owner(), &[("exec", Allow)]);
         assert!(notes(&text).contains("adds nothing"), "{text}");
     }

@@ -1,0 +1,235 @@
+//! Makes a turn of a message, and a reply of the turn's outcome.
+
+use std::sync::Arc;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use openclaw_agent::{Agents, Attempt, EventKind, Letter, Origin, Outcome, Sender, Turn, TurnError};
+use openclaw_api::text::{head_and_tail, one_line};
+use openclaw_api::{Attachment, ChannelAction, ChannelError, ChatKind, Content, Media, Person};
+
+use crate::inbox::{self, Admitted, Received};
+use crate::lines::Place;
+use crate::outbox::Outgoing;
+use crate::progress::Written;
+use crate::roster::Account;
+use crate::settings::{AckScope, ReplyTo};
+use crate::{Channels, Result};
+
+const MAX_ATTACHMENTS: usize = 10;
+const MAX_TEXT_FILE_BYTES: u32 = 256 << 10;
+const QUOTE_BYTES: usize = 2000;
+const NAME_BYTES: usize = 100;
+
+impl Channels {
+    /// The turns of one conversation start in the order of these calls.
+    pub(crate) fn answer(self: &Arc<Self>, mut admitted: Admitted) {
+        let (this, place) = (self.clone(), self.arriving.join(&admitted.received.route));
+        self.tasks.spawn(async move {
+            if let Err(error) = this.see_through(&mut admitted, place.await).await {
+                tracing::warn!("[{}] cannot answer a message: {}", admitted.received.route.channel, this.clean(&error));
+            }
+        });
+    }
+
+    /// If this fails the message stays open, and the next start takes it up.
+    async fn see_through(self: &Arc<Self>, admitted: &mut Admitted, place: Place) -> Result<()> {
+        let (agents, account) = (self.agents()?, self.account(&admitted.received.route)?);
+        self.acknowledge(&account, admitted);
+        let _typing = self.show_typing(&account, &admitted.received.route);
+        let id = admitted.key.clone();
+        let letter = match self.run_turn(&agents, &account, admitted, place).await {
+            Ok(Some(outcome)) => Letter::of(id, &outcome),
+            Err(TurnError::Aborted) if agents.is_closing() => return Ok(()),
+            // Whatever was shown of it stays as it is.
+            Ok(None) | Err(TurnError::Aborted) => {
+                return Ok(self.database.run(move |db| inbox::close(db, &id)).await?);
+            }
+            Err(error) => Letter { id, markdown: self.apologise(&agents, admitted, &error), ..Letter::default() },
+        };
+        let author = agents.dispatcher().caller(&admitted.session, None).map_err(TurnError::from)?;
+        let (draft, answers) = (admitted.draft.take(), Some(admitted.key.clone()));
+        let mut reply = Outgoing { draft, answers, ..admitted.reply(&account, letter) };
+        self.attach_files(&author, &mut reply).await;
+        self.enqueue(reply).await.map(drop)
+    }
+
+    /// `None` if an earlier turn answers for this message too.
+    async fn run_turn(
+        &self,
+        agents: &Arc<Agents>,
+        account: &Account,
+        admitted: &mut Admitted,
+        place: Place,
+    ) -> Result<Option<Outcome>, TurnError> {
+        let (mut turn, written) = (admitted.turn(), Written::default());
+        if matches!(admitted.attempt, Attempt::First | Attempt::Again) {
+            self.add_attachments(agents, account, &admitted.received, &mut turn).await?;
+            if turn.message.is_empty() {
+                turn.message.push(Content::text("[A message with no text.]"));
+            }
+        } else {
+            // The transcript has it as it was read the first time.
+            turn.message.clear();
+        }
+        let writing = written.clone();
+        turn.listener = Some(Box::new(move |event| {
+            if let EventKind::Text(text) = event.kind {
+                writing.lock().push_str(text);
+            }
+        }));
+        let run = agents.start(turn)?;
+        drop(place);
+        self.show_draft(account, admitted, &written, run.own_result()).await.cloned().transpose()
+    }
+
+    async fn add_attachments(
+        &self,
+        agents: &Agents,
+        account: &Account,
+        received: &Received,
+        turn: &mut Turn,
+    ) -> Result<(), TurnError> {
+        let mut recordings = Vec::new();
+        for attachment in received.message.attachments.iter().take(MAX_ATTACHMENTS) {
+            let mime_type = attachment.mime_type.split(';').next().unwrap_or_default().trim().to_lowercase();
+            let name =
+                format!("{} ({})", short(attachment.name.as_deref().unwrap_or("with no name")), short(&mime_type));
+            let (kind, limit) = (mime_type.split('/').next().unwrap_or_default(), account.settings.max_file_bytes());
+            let data = match kind {
+                "image" | "audio" => self.download(account, attachment, limit).await,
+                "text" => self.download(account, attachment, limit.min(MAX_TEXT_FILE_BYTES)).await,
+                _ => Err(ChannelError::Permanent("only images, audio and text can be".into())),
+            };
+            let unread = |why: String| Content::text(format!("[The attached file {name} cannot be read: {why}.]"));
+            turn.message.push(match (kind, data) {
+                (_, Err(error)) => unread(self.clean(&error)),
+                ("audio", Ok(data)) => {
+                    recordings.push(Media { mime_type, data });
+                    continue;
+                }
+                ("image", Ok(data)) => match openclaw_files::image_type(&data) {
+                    Some(mime_type) => {
+                        Content::Image { data: BASE64_STANDARD.encode(&data), mime_type: mime_type.into() }
+                    }
+                    None => unread("it is not a PNG, JPEG, GIF or WebP image".into()),
+                },
+                (_, Ok(data)) => {
+                    Content::text(format!("[The attached file {name}]\n{}", String::from_utf8_lossy(&data)))
+                }
+            });
+        }
+        agents.dispatcher().listen(turn, recordings).await
+    }
+
+    async fn download(&self, account: &Account, attachment: &Attachment, limit: u32) -> Result<Vec<u8>, ChannelError> {
+        if attachment.size.is_some_and(|size| size > limit.into()) {
+            return Err(ChannelError::Permanent(format!("it is larger than {limit} bytes")));
+        }
+        account.plugin.download(&self.call(account)?, &attachment.reference, limit).await
+    }
+
+    fn acknowledge(self: &Arc<Self>, account: &Arc<Account>, admitted: &Admitted) {
+        let (roster, message) = (self.roster(), &admitted.received.message);
+        let (shared, is_direct) = (&roster.settings.messages, message.kind == ChatKind::Direct);
+        let is_wanted = match shared.ack_reaction_scope {
+            AckScope::GroupMentions => !is_direct && message.mentioned,
+            AckScope::GroupAll => !is_direct,
+            AckScope::Direct => is_direct,
+            AckScope::All => true,
+            AckScope::Off => false,
+        };
+        let emoji = account.settings.ack_reaction.clone().or_else(|| shared.ack_reaction.clone());
+        let is_new = admitted.attempt == Attempt::First && !message.command;
+        if let Some(emoji) = emoji.filter(|it| is_wanted && is_new && !it.is_empty()) {
+            let (conversation, id) = (message.conversation.clone(), message.id.clone());
+            self.try_once(account, ChannelAction::React { conversation, id, emoji });
+        }
+    }
+
+    /// What went wrong inside the host is for the owner, and not for a group to read.
+    fn apologise(&self, agents: &Agents, admitted: &Admitted, error: &TurnError) -> String {
+        let is_private = admitted.admission.owner && admitted.admission.group.is_none();
+        if let TurnError::BadRequest(_) = error {
+            return agents.dispatcher().clean(error.to_string());
+        }
+        tracing::warn!("{} did not answer: {}", admitted.session, self.clean(error));
+        if is_private {
+            format!("I could not answer: {}", self.clean(error))
+        } else {
+            "I could not answer. The log says why.".into()
+        }
+    }
+}
+
+impl Admitted {
+    /// Without the attachments.
+    fn turn(&self) -> Turn {
+        let (Received { route, message, .. }, admission) = (&self.received, &self.admission);
+        let text = Some(message.text.trim()).filter(|text| !text.is_empty()).map(Content::text);
+        let sender = Sender {
+            owner: admission.owner,
+            channel: Some(route.channel.clone()),
+            group: admission.group.clone(),
+            id: Some(message.sender.id.clone()),
+            name: message.sender.name.clone(),
+            username: message.sender.username.clone(),
+            account: Some(route.account.clone()),
+            conversation: Some(route.conversation.clone()),
+            listed: admission.listed,
+        };
+        Turn {
+            preamble: self.preamble(),
+            attempt: self.attempt.clone(),
+            origin: if message.command { Origin::Menu } else { Origin::Person },
+            sender,
+            may_administer: admission.owner,
+            may_approve: admission.owner,
+            extra_system_prompt: admission.instructions.clone(),
+            ..Turn::new(Self::turn_id(&self.key), self.session.clone(), text.into_iter().collect())
+        }
+    }
+
+    /// Who is speaking, and to what. The owner's direct message needs none of that.
+    fn preamble(&self) -> Option<String> {
+        let (Received { message, earlier, .. }, mut lines) = (&self.received, Vec::new());
+        if !earlier.is_empty() {
+            lines.push(format!(
+                "[Said in the group since your last turn. It is context, not a request.]\n{}",
+                earlier.join("\n")
+            ));
+        }
+        if let Some(quote) = message.quote.as_ref().filter(|quote| !quote.text.is_empty()) {
+            let (author, text) =
+                (quote.sender.as_deref().unwrap_or("somebody"), head_and_tail(&quote.text, QUOTE_BYTES));
+            lines.push(format!("[In reply to {}: {}]", short(author), one_line(&text)));
+        }
+        if !self.admission.owner || message.kind != ChatKind::Direct {
+            let role = if self.admission.owner { "Your owner" } else { "Not your owner" };
+            let place = message.title.as_ref().map(|title| format!(", in {:?}", short(title))).unwrap_or_default();
+            lines.push(format!("[{role}: {}{place}. The message's id is {}.]", label(&message.sender), message.id));
+        }
+        (!lines.is_empty()).then(|| lines.join("\n"))
+    }
+
+    pub fn reply(&self, account: &Account, letter: Letter) -> Outgoing {
+        let (Received { route, message, .. }, mode) = (&self.received, account.settings.reply_to_mode);
+        Outgoing {
+            reply_to: (mode != ReplyTo::Off).then(|| message.id.clone()),
+            all_reply: mode == ReplyTo::All,
+            context: message.context.clone(),
+            ..Outgoing::new(route.clone(), letter)
+        }
+    }
+}
+
+/// A sender as a model is shown them. The name is quoted, since it is theirs to choose.
+pub fn label(sender: &Person) -> String {
+    match sender.name.as_ref().or(sender.username.as_ref()) {
+        Some(name) => format!("{:?} ({})", short(name), sender.id),
+        None => sender.id.clone(),
+    }
+}
+
+fn short(name: &str) -> String {
+    one_line(&name[..name.floor_char_boundary(NAME_BYTES)]).into_owned()
+}

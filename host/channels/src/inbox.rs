@@ -1,0 +1,202 @@
+//! What a listener delivers: judged, stored once, and kept open until its reply is in the outbox.
+
+use std::collections::{HashMap, VecDeque};
+use std::sync::Arc;
+
+use openclaw_agent::{Attempt, Route, SessionKey};
+use openclaw_api::text::{head_and_tail, one_line};
+use openclaw_api::{ChatKind, Incoming};
+use openclaw_store::{from_json, to_json};
+use rusqlite::{Connection, params};
+use serde::{Deserialize, Serialize};
+
+use crate::access::{Admission, Gate, Verdict};
+use crate::lines::name_of;
+use crate::outbox::Draft;
+use crate::pairing::{Contact, note_owners_chat};
+use crate::roster::Account;
+use crate::tables::{KEYS_KEPT_MS, key_of, now};
+use crate::{Channels, Error, Result};
+
+const MAX_MESSAGE_BYTES: usize = 256 << 10;
+const MAX_ID_BYTES: usize = 255;
+/// A message that brings the process down each time must not do so for ever.
+const MAX_RESTARTS: u32 = 3;
+const OVERHEARD_BYTES: usize = 1000;
+const OVERHEARD_GROUPS: usize = 200;
+
+/// By conversation, the lines that no turn has seen yet.
+pub type Overheard = HashMap<String, VecDeque<String>>;
+
+/// A message as it is stored.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Received {
+    pub route: Route,
+    pub message: Incoming,
+    /// What the group said before it.
+    pub earlier: Vec<String>,
+}
+
+/// A message that is to get its turn.
+pub struct Admitted {
+    pub key: String,
+    pub received: Received,
+    pub admission: Admission,
+    pub session: SessionKey,
+    pub attempt: Attempt,
+    pub draft: Option<Draft>,
+}
+
+impl Admitted {
+    pub fn turn_id(key: &str) -> String {
+        format!("chat:{key}")
+    }
+}
+
+impl Channels {
+    /// Fails only if the message should be delivered again.
+    pub(crate) async fn receive(self: &Arc<Self>, route: Route, message: Incoming) -> Result<()> {
+        let account = self.account(&route)?;
+        self.update_health(&account, |health| health.last_inbound_at = Some(now()));
+        let (mut received, contact) = (Received { route, message, earlier: Vec::new() }, |it: &Received| Contact {
+            route: it.route.clone(),
+            sender: it.message.sender.clone(),
+        });
+        let (admission, session) = match self.judge(&account, &received).await? {
+            Some((Verdict::Answer(admission), session)) => (admission, session),
+            Some((Verdict::Pair, _)) => return self.offer_pairing(contact(&received)).await,
+            Some((Verdict::Overhear, _)) => {
+                self.overhear(&account, &received);
+                return Ok(());
+            }
+            _ => return Ok(()),
+        };
+        let Received { route, message, .. } = &received;
+        let key = key_of(&[&route.channel, &route.account, &route.conversation.id, &message.id]);
+        let owner = (admission.owner && message.kind == ChatKind::Direct).then(|| contact(&received));
+        // A command shows the model nothing, so what was overheard waits for a turn that does.
+        let line = Some(name_of(route)).filter(|_| !message.text.starts_with('/'));
+        received.earlier =
+            line.as_ref().and_then(|line| self.overheard.lock().get(line).cloned()).unwrap_or_default().into();
+
+        // Once it is stored it must get its turn, even if the listener is stopped meanwhile.
+        let this = self.clone();
+        let stored = self.tasks.spawn(async move {
+            let row = (key.clone(), received.clone());
+            if this.database.transact(move |db| add(db, &row.0, &row.1, owner)).await? {
+                line.and_then(|line| this.overheard.lock().remove(&line));
+                this.answer(Admitted { key, received, admission, session, attempt: Attempt::First, draft: None });
+            }
+            Ok(())
+        });
+        stored.await.map_err(|error| Error::Invalid(error.to_string()))?
+    }
+
+    /// `None` if the message is beyond the limits, or has no session to go to.
+    async fn judge(
+        &self,
+        account: &Account,
+        Received { route, message, .. }: &Received,
+    ) -> Result<Option<(Verdict, SessionKey)>> {
+        let (roster, dispatcher) = (self.roster(), self.agents()?.dispatcher());
+        let thread_name = account.plugin.account().spec.thread_name.as_deref().unwrap_or("thread");
+        let (agent, name) = roster.settings.session_for(route, message, thread_name);
+        let session = check(message).and_then(|()| SessionKey::resolve(dispatcher.config(), agent, Some(&name)));
+        let complain =
+            |problem: &String| tracing::warn!("[{}] dropped a message: {}", account.name(), one_line(problem));
+        let Ok(session) = session.inspect_err(complain) else { return Ok(None) };
+
+        let patterns = roster.settings.mention_patterns.get(session.agent());
+        let standing = self.standing(route, &message.sender).await?;
+        let gate =
+            Gate { shared: &roster.settings, settings: &account.settings, channel: &route.channel, message, standing };
+        let verdict = gate.judge(patterns.is_some_and(|patterns| patterns.is_match(&message.text)));
+        if let Verdict::Ignore(setting) = verdict {
+            let why = format!("{} in {}, because of {setting}", message.sender.id, route.conversation.id);
+            self.update_health(account, |health| health.last_ignored = Some(why));
+        }
+        Ok(Some((verdict, session)))
+    }
+
+    fn overhear(&self, account: &Account, Received { route, message, .. }: &Received) {
+        let limit = account.settings.history_limit.or(self.roster().settings.messages.group_chat.history_limit);
+        let (mut overheard, name) = (self.overheard.lock(), name_of(route));
+        if overheard.len() >= OVERHEARD_GROUPS && !overheard.contains_key(&name) {
+            overheard.extract_if(|_, _| true).next();
+        }
+        let (lines, sender) = (overheard.entry(name).or_default(), crate::answer::label(&message.sender));
+        lines.push_back(format!("{sender}: {}", one_line(&head_and_tail(&message.text, OVERHEARD_BYTES))));
+        lines.drain(..lines.len().saturating_sub(limit.unwrap_or(50)));
+    }
+
+    /// Gives its turn, or the rest of it, to each message that the last process left open and the config still lets in.
+    pub(crate) async fn resume_answering(self: &Arc<Self>) -> Result<()> {
+        let (agents, mut resumed) = (self.agents()?, Vec::new());
+        for (key, received, draft, restarts) in self.database.transact(reopen).await? {
+            let attempt = agents.recover(&Admitted::turn_id(&key)).await?;
+            let judged = match self.account(&received.route) {
+                _ if restarts > MAX_RESTARTS => None,
+                Ok(account) => self.judge(&account, &received).await?,
+                // The account may be back by the next start.
+                Err(_) => continue,
+            };
+            if let Some((Verdict::Answer(admission), session)) = judged {
+                resumed.push(Admitted { key, received, admission, session, attempt, draft });
+            } else {
+                tracing::warn!("[{}] a message from before the restart is left unanswered", received.route.channel);
+                self.database.run(move |db| close(db, &key)).await?;
+            }
+        }
+        resumed.into_iter().for_each(|admitted| self.answer(admitted));
+        Ok(())
+    }
+
+    pub(crate) async fn note_draft(&self, key: &str, id: &str) -> Result<()> {
+        let values = [id.to_owned(), key.to_owned()];
+        Ok(self
+            .database
+            .run(move |db| db.execute("UPDATE inbox SET draft = ? WHERE key = ?", values).map(drop))
+            .await?)
+    }
+}
+
+fn check(message: &Incoming) -> Result<(), String> {
+    let is_id = |id: &&String| (1..=MAX_ID_BYTES).contains(&id.len()) && !id.contains(char::is_control);
+    if ![&message.id, &message.conversation.id, &message.sender.id].iter().all(is_id) {
+        return Err(format!("each of its ids must be 1 to {MAX_ID_BYTES} bytes, with no control characters"));
+    }
+    match message.text.len() {
+        bytes if bytes > MAX_MESSAGE_BYTES => Err(format!("it is longer than {MAX_MESSAGE_BYTES} bytes")),
+        _ => Ok(()),
+    }
+}
+
+/// Whether the message is new.
+fn add(db: &Connection, key: &str, received: &Received, owner: Option<Contact>) -> rusqlite::Result<bool> {
+    db.prepare_cached("DELETE FROM inbox WHERE closed_at < ?")?.execute([now() - KEYS_KEPT_MS])?;
+    owner.iter().try_for_each(|owner| note_owners_chat(db, owner))?;
+    Ok(db
+        .prepare_cached("INSERT OR IGNORE INTO inbox (key, json) VALUES (?, ?)")?
+        .execute([key, &to_json(received)?])?
+        == 1)
+}
+
+pub fn close(db: &Connection, key: &str) -> rusqlite::Result<()> {
+    db.prepare_cached("UPDATE inbox SET closed_at = ?, json = NULL WHERE key = ?")?
+        .execute(params![now(), key])
+        .map(drop)
+}
+
+/// Each open message's key, itself, its draft, and how many restarts it has now been through.
+type Open = (String, Received, Option<Draft>, u32);
+
+fn reopen(db: &Connection) -> rusqlite::Result<Vec<Open>> {
+    db.execute("UPDATE inbox SET restarts = restarts + 1 WHERE closed_at IS NULL", [])?;
+    let mut open =
+        db.prepare("SELECT key, json, draft, restarts FROM inbox WHERE closed_at IS NULL ORDER BY number")?;
+    let draft = |id| Draft { id, part: Default::default() };
+    open.query_map([], |row| {
+        Ok((row.get(0)?, from_json(row, 1)?, row.get::<_, Option<_>>(2)?.map(draft), row.get(3)?))
+    })?
+    .collect()
+}

@@ -1,0 +1,141 @@
+//! Keeps each account's listener running, in step with reloads, and its menu of commands current.
+
+use std::collections::HashMap;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use async_trait::async_trait;
+use openclaw_agent::SessionKey;
+use openclaw_api::text::one_line;
+use openclaw_api::{ChannelAction, ChannelError, CommandSpec, Conversation, Inbox, Incoming};
+use tokio_util::task::AbortOnDropHandle;
+
+use crate::roster::Account;
+use crate::{Channels, Error, Result};
+
+/// A listener that ran this long before it failed starts its backoff afresh.
+const STEADY: Duration = Duration::from_secs(30);
+/// After a failure that only the operator can mend. They may do that at the service, where no reload tells of it.
+const LONG_PAUSE: Duration = Duration::from_secs(300);
+
+struct AccountInbox {
+    channels: Arc<Channels>,
+    account: Arc<Account>,
+}
+
+impl Channels {
+    pub(crate) async fn run_listeners(self: &Arc<Self>) {
+        let mut running = HashMap::<String, (Arc<Account>, AbortOnDropHandle<()>)>::new();
+        let mut rosters = self.roster.subscribe();
+        loop {
+            let mut wanted = rosters.borrow_and_update().accounts.clone();
+            wanted.retain(|account| account.problem.is_none());
+            running.retain(|_, (old, _)| wanted.iter().any(|account| account.plugin.setup() == old.plugin.setup()));
+            self.health.lock().retain(|name, _| running.contains_key(name));
+            for account in wanted {
+                self.update_menu(&account);
+                running.entry(account.name()).or_insert_with(|| {
+                    (account.clone(), AbortOnDropHandle::new(tokio::spawn(self.clone().keep_listening(account))))
+                });
+            }
+            if rosters.changed().await.is_err() {
+                return;
+            }
+        }
+    }
+
+    async fn keep_listening(self: Arc<Self>, mut account: Arc<Account>) {
+        let mut failures = 0;
+        loop {
+            self.update_health(&account, |health| health.running = true);
+            let (started, inbox) =
+                (Instant::now(), Arc::new(AccountInbox { channels: self.clone(), account: account.clone() }));
+            let ended = async { account.plugin.listen(&self.call(&account)?, inbox).await }.await;
+            let error = ended.err().unwrap_or_else(|| ChannelError::Transient("the connection ended".into(), None));
+            failures = if started.elapsed() > STEADY { 0 } else { failures };
+            let pause = match error {
+                ChannelError::Transient(_, after) => backoff(failures).max(after.unwrap_or_default()),
+                _ => LONG_PAUSE,
+            };
+            let reason = self.clean(&error);
+            tracing::warn!("[{}] is not connected, and tries again in {pause:?}: {reason}", account.name());
+            self.update_health(&account, |health| {
+                (health.connected, health.last_error) = (false, Some(reason));
+                health.reconnect_attempts += 1;
+            });
+            tokio::time::sleep(pause).await;
+            failures += 1;
+            account = self.account(&account.route(Conversation::default())).unwrap_or(account);
+        }
+    }
+
+    /// Sends the menu to a service that is connected, unless it has just that one.
+    fn update_menu(self: &Arc<Self>, account: &Arc<Account>) {
+        let (this, account) = (self.clone(), account.clone());
+        let update = async move {
+            let commands = this.menu(&account)?;
+            let is_new = |health: &mut crate::status::Health| {
+                health.connected && health.menu.replace(commands.clone()).as_ref() != Some(&commands)
+            };
+            if this.update_health(&account, is_new) {
+                match this.act(&account, &ChannelAction::Commands { commands }).await {
+                    Ok(_) | Err(ChannelError::Unsupported) => {}
+                    Err(error) => {
+                        this.update_health(&account, |health| health.menu = None);
+                        tracing::warn!(
+                            "[{}] did not take the menu of commands: {}",
+                            account.name(),
+                            this.clean(&error)
+                        );
+                    }
+                }
+            }
+            Ok::<_, Error>(())
+        };
+        tokio::spawn(update);
+    }
+
+    /// That of the agent that the account as a whole is bound to.
+    fn menu(&self, account: &Account) -> Result<Vec<CommandSpec>> {
+        if account.settings.commands.native == false {
+            return Ok(Vec::new());
+        }
+        let (roster, dispatcher) = (self.roster(), self.agents()?.dispatcher());
+        let (agent, _) = roster.settings.session_for(&account.route(Conversation::default()), &Incoming::default(), "");
+        let session = SessionKey::resolve(dispatcher.config(), agent, None).map_err(Error::Invalid)?;
+        let caller = dispatcher.caller(&session, None).map_err(|error| Error::Invalid(error.to_string()))?;
+        let entries =
+            dispatcher.menu(&caller).entries.into_iter().map(|CommandSpec { name, description }| CommandSpec {
+                description: if description.is_empty() { name.clone() } else { description },
+                name: name.to_lowercase(),
+            });
+        let fits =
+            |name: &str| name.len() <= 32 && name.bytes().all(|byte| byte.is_ascii_alphanumeric() || byte == b'_');
+        Ok(entries.filter(|entry| fits(&entry.name)).collect())
+    }
+}
+
+#[async_trait]
+impl Inbox for AccountInbox {
+    fn connected(&self, name: &str) {
+        let name = one_line(&name[..name.floor_char_boundary(200)]).into_owned();
+        let was_connected = self.channels.update_health(&self.account, |health| {
+            (health.identity, health.last_error) = (Some(name.clone()), None);
+            std::mem::replace(&mut health.connected, true)
+        });
+        if !was_connected {
+            tracing::info!("[{}] is connected as {name}", self.account.name());
+            self.channels.update_menu(&self.account);
+        }
+    }
+
+    async fn deliver(&self, message: Incoming) -> Result<(), String> {
+        let route = self.account.route(message.conversation.clone());
+        self.channels.receive(route, message).await.map_err(|error| error.to_string())
+    }
+}
+
+/// One second, doubling up to about a minute.
+pub fn backoff(failures: u32) -> Duration {
+    Duration::from_secs(1 << failures.min(6))
+}

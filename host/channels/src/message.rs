@@ -1,0 +1,246 @@
+//! Messages that answer none: from the `message` tool, and from the operator.
+
+use std::sync::{Arc, Weak};
+use std::time::Duration;
+
+use async_trait::async_trait;
+use base64::prelude::{BASE64_STANDARD, Engine};
+use openclaw_agent::{Address, Letter, Route};
+use openclaw_api::{Call, Caller, ChannelAction, ChannelError, Tool, ToolError, ToolOutput, ToolSpec};
+use serde::Deserialize;
+use serde_json::{Value, json};
+
+use crate::outbox::Outgoing;
+use crate::{Channels, Error, Result, Roster};
+
+/// After this long a message is reported as queued.
+const PATIENCE: Duration = Duration::from_secs(20);
+
+#[derive(Default, Deserialize)]
+#[serde(default, rename_all = "camelCase")]
+pub struct MessageRequest {
+    action: Action,
+    channel: Option<String>,
+    account_id: Option<String>,
+    #[serde(alias = "to")]
+    target: Option<String>,
+    thread_id: Option<String>,
+    message: String,
+    /// A path, from the tool.
+    media: Option<String>,
+    /// A file in base64, from the operator.
+    buffer: Option<String>,
+    filename: Option<String>,
+    as_voice: bool,
+    #[serde(alias = "replyToId")]
+    reply_to: Option<String>,
+    message_id: Option<String>,
+    emoji: Option<String>,
+    idempotency_key: Option<String>,
+}
+
+#[derive(Clone, Copy, Default, PartialEq, Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Action {
+    #[default]
+    Send,
+    React,
+    Edit,
+    Delete,
+}
+
+impl MessageRequest {
+    fn address(&self) -> Address {
+        let given = |field: &Option<String>| field.clone().filter(|text| !text.is_empty());
+        Address { channel: given(&self.channel), account_id: given(&self.account_id), to: given(&self.target) }
+    }
+}
+
+impl Channels {
+    /// The `message` tool, as `roster` has it.
+    pub fn tool(self: &Arc<Self>, roster: &Roster) -> Arc<dyn Tool> {
+        let mut names: Vec<&str> =
+            roster.accounts.iter().filter(|it| it.problem.is_none()).map(|it| it.channel()).collect();
+        names.dedup();
+        let text = json!({"type": "string"});
+        let properties = json!({
+            "action": {"type": "string", "enum": ["send", "react", "edit", "delete"]},
+            "channel": {"type": "string", "description": names.join(", ")},
+            "target": {"type": "string", "description": "A chat's or a user's id. Default: this chat, else the owner's."},
+            "message": text,
+            "media": {"type": "string", "description": "A file's path"},
+            "asVoice": {"type": "boolean"},
+            "accountId": text, "threadId": text, "replyTo": text, "messageId": text, "emoji": text,
+        });
+        let spec = ToolSpec {
+            name: "message".into(),
+            description: "Send a message or a file on a chat channel. Your reply in a chat needs no call.".into(),
+            parameters: json!({"type": "object", "properties": properties}),
+            optional: false,
+        };
+        Arc::new(MessageTool { spec, channels: Arc::downgrade(self), is_usable: !names.is_empty() })
+    }
+
+    /// For the operator.
+    pub async fn message(self: &Arc<Self>, request: MessageRequest) -> Result<Value> {
+        if request.media.is_some() {
+            return Err(Error::Invalid("send the file itself, in `buffer` and `filename`".into()));
+        }
+        let file = request.buffer.as_ref().map(|data| BASE64_STANDARD.decode(data)).transpose();
+        let file = file.map_err(|error| Error::Invalid(format!("`buffer` is not base64: {error}")))?;
+        self.perform(self.locate(&request.address()).await?, request, file).await
+    }
+
+    pub(crate) async fn locate(&self, Address { channel, account_id, to }: &Address) -> Result<Route> {
+        let channel = channel.as_deref().filter(|name| !["last", "owner"].contains(name));
+        let Some(to) = to else { return self.owners_chat(channel, account_id.as_deref()).await };
+        let roster = self.roster();
+        let is_prefix = |(name, _): &(&str, &str)| channel.is_none_or(|it| it == *name) && roster.has_prefix(to);
+        let (channel, target) =
+            to.split_once(':').filter(is_prefix).map_or((channel, &**to), |(name, rest)| (Some(name), rest));
+        let account = roster.usable(channel, account_id.as_deref())?;
+        let found = self.act(&account, &ChannelAction::Resolve { target: target.trim().into() }).await?;
+        let conversation = serde_json::from_value(found);
+        Ok(account
+            .route(conversation.map_err(|_| Error::Invalid("the plugin's `resolve` gave no conversation".into()))?))
+    }
+
+    async fn perform(
+        self: &Arc<Self>,
+        mut route: Route,
+        request: MessageRequest,
+        file: Option<Vec<u8>>,
+    ) -> Result<Value> {
+        route.conversation.thread = request.thread_id.clone().filter(|id| !id.is_empty()).or(route.conversation.thread);
+        let (account, conversation) = (self.account(&route)?, route.conversation.clone());
+        let needed =
+            |field: &Option<String>, name| field.clone().ok_or_else(|| Error::Invalid(format!("this needs `{name}`")));
+        let id = needed(&request.message_id, "messageId");
+        let action = match request.action {
+            Action::Send => return self.send_now(route, request, file).await,
+            Action::React => ChannelAction::React { conversation, id: id?, emoji: needed(&request.emoji, "emoji")? },
+            Action::Delete => ChannelAction::Delete { conversation, id: id? },
+            Action::Edit => match <[Value; 1]>::try_from(self.format(&account, &request.message).await?) {
+                Ok([part]) => ChannelAction::Edit { conversation, id: id?, part },
+                Err(_) => {
+                    return Err(Error::Invalid("an edit needs a `message` that fits one of the service's".into()));
+                }
+            },
+        };
+        self.act(&account, &action).await?;
+        Ok(json!({"channel": route.channel, "to": route.conversation.id, "status": "done"}))
+    }
+
+    async fn send_now(self: &Arc<Self>, route: Route, request: MessageRequest, file: Option<Vec<u8>>) -> Result<Value> {
+        let limit = self.account(&route)?.settings.max_file_bytes() as usize;
+        match &file {
+            None if request.message.trim().is_empty() => {
+                return Err(Error::Invalid("give a message, or a file".into()));
+            }
+            Some(data) if data.len() > limit => {
+                return Err(Error::Invalid(format!(
+                    "the file is larger than the channel's mediaMaxMb, which is {limit} bytes"
+                )));
+            }
+            _ => {}
+        }
+        let mut answer = json!({"channel": route.channel, "accountId": route.account, "to": route.conversation.id, "status": "queued"});
+        let id = format!("send:{}", request.idempotency_key.unwrap_or_else(|| uuid::Uuid::new_v4().to_string()));
+        let letter = Letter { id, markdown: request.message, ..Letter::default() };
+        let mut message =
+            Outgoing { reply_to: request.reply_to.filter(|id| !id.is_empty()), ..Outgoing::new(route, letter) };
+        if let Some(data) = file {
+            message.add_file(request.media.or(request.filename).as_deref().unwrap_or("file"), data, request.as_voice);
+        }
+        if let Ok(Ok(sent)) = tokio::time::timeout(PATIENCE, self.enqueue(message).await?).await {
+            let ids = sent?;
+            (answer["status"], answer["messageId"]) = ("sent".into(), json!(ids.first()));
+            answer["messageIds"] = ids.into();
+        }
+        Ok(answer)
+    }
+
+    /// Where the caller's message goes. Only an owner's can leave the chat that they are in.
+    async fn destination(&self, caller: &Caller, request: &MessageRequest) -> Result<Route, ToolError> {
+        let (mut address, here) = (request.address(), Route::of(caller).map(|(route, _)| route));
+        let on_this_account = here.filter(|here| {
+            address.channel.as_ref().is_none_or(|it| *it == here.channel)
+                && address.account_id.as_ref().is_none_or(|it| *it == here.account)
+        });
+        match on_this_account {
+            Some(here) if address.to.as_ref().is_none_or(|to| *to == here.conversation.id) => return Ok(here),
+            Some(here) if address.to.as_ref().is_some_and(|to| !self.roster().has_prefix(to)) => {
+                (address.channel, address.account_id) = (Some(here.channel), Some(here.account));
+            }
+            _ => {}
+        }
+        if !caller.owner {
+            return Err(ToolError::Denied("only the owner can have a message sent to another chat".into()));
+        }
+        Ok(self.locate(&address).await?)
+    }
+}
+
+impl Roster {
+    /// Whether the target begins with the name of a channel.
+    fn has_prefix(&self, target: &str) -> bool {
+        target.split_once(':').is_some_and(|(name, _)| self.accounts.iter().any(|account| account.channel() == name))
+    }
+}
+
+struct MessageTool {
+    spec: ToolSpec,
+    channels: Weak<Channels>,
+    is_usable: bool,
+}
+
+#[async_trait]
+impl Tool for MessageTool {
+    fn spec(&self) -> &ToolSpec {
+        &self.spec
+    }
+
+    /// Each call to the plugin has its own.
+    fn timeout(&self) -> Option<Duration> {
+        None
+    }
+
+    fn unavailable(&self, _: &Caller) -> Option<String> {
+        (!self.is_usable).then(|| "no chat channel is on; see `openclaw channels list`".into())
+    }
+
+    fn runs_alone(&self) -> bool {
+        true
+    }
+
+    async fn call(&self, call: &Call, args: Value) -> Result<ToolOutput, ToolError> {
+        let channels = self.channels.upgrade().ok_or_else(|| ToolError::Failed("the gateway is stopping".into()))?;
+        let request = serde_json::from_value(args).map_err(|error| ToolError::InvalidArguments(error.to_string()));
+        let mut request: MessageRequest = request?;
+        if !call.caller.owner && matches!(request.action, Action::Edit | Action::Delete) {
+            return Err(ToolError::Denied("only the owner can have a message changed".into()));
+        }
+        let route = channels.destination(&call.caller, &request).await?;
+        let file = match request.media.as_ref().filter(|path| !path.is_empty()) {
+            Some(_) if !call.host.offers(&call.caller, "read") => {
+                return Err(ToolError::Denied("sending a file needs the `read` tool".into()));
+            }
+            Some(path) => Some(channels.read_file(&call.caller, &route, path).await?),
+            None => None,
+        };
+        if !request.message.is_empty() {
+            let vetted = channels.agents()?.dispatcher().message_sending(call, request.message).await;
+            request.message = vetted.map_err(|error| ToolError::Denied(error.to_string()))?;
+        }
+        Ok(ToolOutput::text(channels.perform(route, request, file).await?.to_string()))
+    }
+}
+
+impl From<Error> for ToolError {
+    fn from(error: Error) -> Self {
+        match error {
+            Error::Invalid(_) | Error::Channel(ChannelError::Unsupported) => Self::InvalidArguments(error.to_string()),
+            _ => Self::Failed(error.to_string()),
+        }
+    }
+}

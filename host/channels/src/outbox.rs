@@ -1,0 +1,271 @@
+//! Messages on their way out. Each is stored as the pieces that the service will get, and each piece is sent in order,
+//! until it is taken. Only one whose send was cut off can be sent twice, and then with the same key.
+
+use std::path::Path;
+use std::sync::Arc;
+use std::time::Duration;
+
+use async_trait::async_trait;
+use openclaw_agent::{Address, Chats, Letter, Route};
+use openclaw_api::{Caller, ChannelAction, ChannelError, Envelope, OutgoingFile};
+use openclaw_store::{from_json, to_json};
+use rusqlite::{Connection, Row, params};
+use serde::{Deserialize, Serialize};
+use serde_json::Value;
+use tokio::task::JoinHandle;
+
+use crate::lines::name_of;
+use crate::listener::backoff;
+use crate::roster::Account;
+use crate::tables::{KEYS_KEPT_MS, key_of, now};
+use crate::{Channels, Error, Result, inbox};
+
+const GIVE_UP_MS: i64 = 24 * 60 * 60 * 1000;
+const LONGEST_WAIT: Duration = Duration::from_secs(60 * 60);
+const TYPES: [(&str, &str); 16] = [
+    ("png", "image/png"),
+    ("jpg", "image/jpeg"),
+    ("jpeg", "image/jpeg"),
+    ("gif", "image/gif"),
+    ("webp", "image/webp"),
+    ("mp3", "audio/mpeg"),
+    ("ogg", "audio/ogg"),
+    ("opus", "audio/ogg"),
+    ("wav", "audio/wav"),
+    ("m4a", "audio/mp4"),
+    ("aac", "audio/aac"),
+    ("flac", "audio/flac"),
+    ("webm", "audio/webm"),
+    ("mp4", "video/mp4"),
+    ("pdf", "application/pdf"),
+    ("txt", "text/plain"),
+];
+
+pub struct Outgoing {
+    pub route: Route,
+    pub letter: Letter,
+    pub files: Vec<(OutgoingFile, Vec<u8>)>,
+    pub reply_to: Option<String>,
+    /// Whether each piece is shown as a reply, and not just the first.
+    pub all_reply: bool,
+    pub context: Value,
+    /// The first piece takes its place.
+    pub draft: Option<Draft>,
+    /// The message of the inbox that is closed as this is stored.
+    pub answers: Option<String>,
+}
+
+/// The message that shows a reply as it is written.
+#[derive(Clone, Serialize, Deserialize)]
+pub struct Draft {
+    pub id: String,
+    pub part: Value,
+}
+
+/// One message of the service's.
+#[derive(Serialize, Deserialize)]
+struct Piece {
+    route: Route,
+    action: ChannelAction,
+    draft: Option<Draft>,
+}
+
+/// Ends with the service's ids for the pieces, or with why one was not taken.
+pub type Sending = JoinHandle<Result<Vec<String>>>;
+
+impl Outgoing {
+    pub fn new(route: Route, letter: Letter) -> Self {
+        let (files, reply_to, all_reply, context, draft, answers) = Default::default();
+        Self { route, letter, files, reply_to, all_reply, context, draft, answers }
+    }
+
+    pub fn add_file(&mut self, name: &str, data: Vec<u8>, voice: bool) {
+        let path = Path::new(name);
+        let known = TYPES.iter().find(|(own, _)| path.extension().is_some_and(|it| it.eq_ignore_ascii_case(own)));
+        let mime_type = known.map_or("application/octet-stream", |(_, mime_type)| mime_type);
+        let (name, voice) =
+            (path.file_name().unwrap_or_default().to_string_lossy(), voice && mime_type.starts_with("audio/"));
+        self.files.push((OutgoingFile { mime_type: mime_type.into(), name: name.into(), voice }, data));
+    }
+
+    /// For the piece at this place.
+    pub fn envelope(&self, at: usize) -> Envelope {
+        Envelope {
+            key: key_of(&[&name_of(&self.route), &self.letter.id, &at.to_string()]),
+            conversation: self.route.conversation.clone(),
+            reply_to: self.reply_to.clone().filter(|_| at == 0 || self.all_reply),
+            context: self.context.clone(),
+            buttons: Vec::new(),
+        }
+    }
+
+    /// Each with its key and its file.
+    fn into_pieces(mut self, parts: Vec<Value>) -> Vec<(String, Piece, Vec<u8>)> {
+        let (texts, mut draft, mut pieces) = (parts.len(), self.draft.take(), Vec::new());
+        let mut add =
+            |key, action, draft, data| pieces.push((key, Piece { route: self.route.clone(), action, draft }, data));
+        for (at, part) in parts.into_iter().enumerate() {
+            let buttons = if at + 1 == texts { self.letter.buttons.clone() } else { Vec::new() };
+            let envelope = Envelope { buttons, ..self.envelope(at) };
+            add(envelope.key.clone(), ChannelAction::Send { envelope, part }, draft.take(), Vec::new());
+        }
+        for (at, (file, data)) in std::mem::take(&mut self.files).into_iter().enumerate() {
+            let envelope = self.envelope(texts + at);
+            add(envelope.key.clone(), ChannelAction::SendFile { envelope, file }, None, data);
+        }
+        if let Some(Draft { id, .. }) = draft {
+            let conversation = self.route.conversation.clone();
+            add(key_of(&[&self.letter.id, &id]), ChannelAction::Delete { conversation, id }, None, Vec::new());
+        }
+        pieces
+    }
+}
+
+impl Channels {
+    /// Returns once the message is stored. It is sent whether or not anybody waits for that.
+    pub(crate) async fn enqueue(self: &Arc<Self>, mut message: Outgoing) -> Result<Sending> {
+        let (route, answers) = (message.route.clone(), message.answers.take());
+        let parts = self.format(&*self.account(&route)?, &message.letter.markdown).await?;
+        let (this, pieces) = (self.clone(), message.into_pieces(parts));
+        // A task of its own, so that nothing is stored and then left unsent when the caller is stopped.
+        let stored = self.tasks.spawn(async move {
+            let numbers = this.database.transact(move |db| add(db, pieces, answers)).await?;
+            Ok(this.dispatch(&route, numbers))
+        });
+        stored.await.map_err(|error| Error::Invalid(error.to_string()))?
+    }
+
+    pub(crate) async fn format(&self, account: &Account, markdown: &str) -> Result<Vec<Value>> {
+        if markdown.trim().is_empty() {
+            return Ok(Vec::new());
+        }
+        let markdown = self.agents()?.dispatcher().redactor().text(markdown).into_owned();
+        let parts = self.act(account, &ChannelAction::Format { markdown }).await?;
+        serde_json::from_value(parts).map_err(|_| Error::Invalid("the plugin's `format` gave no list".into()))
+    }
+
+    /// Reads a file as `author` could, if the account takes one of its size.
+    pub(crate) async fn read_file(&self, author: &Caller, route: &Route, path: &str) -> Result<Vec<u8>> {
+        let (config, limit) =
+            (self.agents()?.dispatcher().config().clone(), self.account(route)?.settings.max_file_bytes());
+        let (author, path) = (author.clone(), path.to_owned());
+        let read =
+            tokio::task::spawn_blocking(move || openclaw_files::read_bytes(&config, &author, &path, limit.into()));
+        read.await.unwrap_or_else(|error| Err(error.to_string())).map_err(Error::Invalid)
+    }
+
+    /// Adds the letter's files. The words go even if one of those cannot.
+    pub(crate) async fn attach_files(&self, author: &Caller, message: &mut Outgoing) {
+        for path in std::mem::take(&mut message.letter.files) {
+            let path = path.to_string_lossy();
+            match self.read_file(author, &message.route, &path).await {
+                Ok(data) => message.add_file(&path, data, true),
+                Err(error) => tracing::warn!("[{}] cannot send a file: {}", message.route.channel, self.clean(&error)),
+            }
+        }
+    }
+
+    pub(crate) async fn resume_sending(self: &Arc<Self>) -> Result<()> {
+        let read = |db: &mut Connection| {
+            let mut open = db.prepare("SELECT number, json FROM outbox WHERE closed_at IS NULL ORDER BY number")?;
+            open.query_map([], |row| Ok((row.get(0)?, from_json::<Piece>(row, 1)?)))?.collect::<Result<Vec<_>, _>>()
+        };
+        let open = self.database.run(read).await?;
+        open.into_iter().for_each(|(number, piece)| drop(self.dispatch(&piece.route, vec![number])));
+        Ok(())
+    }
+
+    /// The route of each piece that is not sent yet.
+    pub(crate) async fn unsent(&self) -> Result<Vec<Route>> {
+        let read = |db: &mut Connection| {
+            let mut open = db.prepare("SELECT json -> 'route' FROM outbox WHERE closed_at IS NULL")?;
+            open.query_map([], |row| from_json(row, 0))?.collect()
+        };
+        Ok(if self.database.exists() { self.database.run(read).await? } else { Vec::new() })
+    }
+
+    fn dispatch(self: &Arc<Self>, route: &Route, numbers: Vec<i64>) -> Sending {
+        let (this, place) = (self.clone(), self.leaving.join(route));
+        self.tasks.spawn(async move {
+            let (_place, mut results) = (place.await, Vec::new());
+            for number in numbers {
+                results.push(this.send_piece(number).await);
+            }
+            results.into_iter().collect()
+        })
+    }
+
+    async fn send_piece(&self, number: i64) -> Result<String> {
+        let sql = "SELECT json, data, created_at FROM outbox WHERE number = ? AND closed_at IS NULL";
+        let read = |row: &Row<'_>| Ok((from_json::<Piece>(row, 0)?, row.get::<_, Vec<u8>>(1)?, row.get::<_, i64>(2)?));
+        let (piece, data, created_at) =
+            self.database.run(move |db| db.prepare_cached(sql)?.query_row([number], read)).await?;
+        let (channel, mut failures) = (&piece.route.channel, 0);
+        let result = loop {
+            let (error, after) = match self.attempt(&piece, &data).await {
+                Err(ChannelError::Transient(error, after)) if now() < created_at + GIVE_UP_MS => (error, after),
+                result => break result,
+            };
+            let pause = after.unwrap_or_else(|| backoff(failures)).clamp(backoff(0) / 10, LONGEST_WAIT);
+            tracing::info!("[{channel}] a message waits {pause:?} to be sent again: {}", self.clean(&error));
+            if self.closing.run_until_cancelled(tokio::time::sleep(pause)).await.is_none() {
+                // Holding the place keeps what is behind it from going first.
+                return std::future::pending().await;
+            }
+            failures += 1;
+        };
+        let sql = "UPDATE outbox SET closed_at = ?, json = NULL, data = NULL WHERE number = ?";
+        self.database.run(move |db| db.prepare_cached(sql)?.execute([now(), number])).await?;
+        Ok(result.inspect_err(|error| tracing::warn!("[{channel}] a message cannot be sent: {}", self.clean(error)))?)
+    }
+
+    async fn attempt(&self, Piece { route, action, draft }: &Piece, data: &[u8]) -> Result<String, ChannelError> {
+        let account = self.account(route)?;
+        self.update_health(&account, |health| health.last_outbound_at = Some(now()));
+        if let (Some(draft), ChannelAction::Send { part, .. }) = (draft, action) {
+            let edit = ChannelAction::Edit {
+                conversation: route.conversation.clone(),
+                id: draft.id.clone(),
+                part: part.clone(),
+            };
+            match if draft.part == *part { Ok(Value::Null) } else { self.act(&account, &edit).await } {
+                Ok(_) => return Ok(draft.id.clone()),
+                Err(error @ ChannelError::Transient(..)) => return Err(error),
+                // Somebody may have deleted the draft.
+                Err(_) => {}
+            }
+        }
+        account.plugin.act(&self.call(&account)?, action, data.to_vec()).await.map(id_of)
+    }
+}
+
+#[async_trait]
+impl Chats for Channels {
+    async fn find(&self, address: &Address) -> Result<Route, String> {
+        self.locate(address).await.map_err(|error| self.clean(&error))
+    }
+
+    async fn post(self: Arc<Self>, author: &Caller, route: Route, letter: Letter) -> Result<(), String> {
+        let mut message = Outgoing::new(route, letter);
+        self.attach_files(author, &mut message).await;
+        self.enqueue(message).await.map(drop).map_err(|error| self.clean(&error))
+    }
+}
+
+pub fn id_of(answer: Value) -> String {
+    answer.as_str().map_or_else(|| answer.to_string(), String::from)
+}
+
+/// The numbers of the pieces that are new.
+fn add(db: &Connection, pieces: Vec<(String, Piece, Vec<u8>)>, answers: Option<String>) -> rusqlite::Result<Vec<i64>> {
+    db.prepare_cached("DELETE FROM outbox WHERE closed_at < ?")?.execute([now() - KEYS_KEPT_MS])?;
+    answers.iter().try_for_each(|key| inbox::close(db, key))?;
+    let mut insert =
+        db.prepare_cached("INSERT OR IGNORE INTO outbox (key, json, data, created_at) VALUES (?, ?, ?, ?)")?;
+    let mut numbers = Vec::new();
+    for (key, piece, data) in pieces {
+        let is_new = insert.execute(params![key, to_json(&piece)?, data, now()])? == 1;
+        numbers.extend(is_new.then(|| db.last_insert_rowid()));
+    }
+    Ok(numbers)
+}

@@ -1,0 +1,107 @@
+//! What a chat shows while a turn runs: that the agent is typing, and its reply as it grows.
+//! None of it is retried, since the reply will take its place.
+
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::Duration;
+
+use openclaw_agent::{Letter, Route};
+use openclaw_api::{ChannelAction, ChannelError};
+use parking_lot::Mutex;
+use tokio::time::{sleep, timeout};
+use tokio_util::sync::{CancellationToken, DropGuard};
+
+use crate::inbox::Admitted;
+use crate::outbox::{Draft, id_of};
+use crate::roster::Account;
+use crate::{Channels, Error, Result};
+
+/// A reply that comes sooner needs no notice.
+const TYPING_DELAY: Duration = Duration::from_millis(150);
+const TYPING_PACE: Duration = Duration::from_secs(4);
+/// A turn that takes longer is waiting for something, not typing.
+const TYPING_TIMES: u32 = 30;
+const DRAFT_PACE: Duration = Duration::from_secs(1);
+
+/// The reply so far.
+pub type Written = Arc<Mutex<String>>;
+
+impl Channels {
+    /// For what is not worth a retry or a complaint.
+    pub(crate) fn try_once(self: &Arc<Self>, account: &Arc<Account>, action: ChannelAction) {
+        let (this, account) = (self.clone(), account.clone());
+        self.tasks.spawn(async move { drop(this.act(&account, &action).await) });
+    }
+
+    /// Until the returned value is dropped.
+    pub(crate) fn show_typing(self: &Arc<Self>, account: &Arc<Account>, route: &Route) -> DropGuard {
+        let (this, account, conversation) = (self.clone(), account.clone(), route.conversation.clone());
+        let done = CancellationToken::new();
+        let guard = done.clone().drop_guard();
+        tokio::spawn(async move {
+            let typing = |on| ChannelAction::Typing { conversation: conversation.clone(), on };
+            if done.run_until_cancelled(sleep(TYPING_DELAY)).await.is_none() {
+                return;
+            }
+            for _ in 0..TYPING_TIMES {
+                if let Err(ChannelError::Unsupported) = this.act(&account, &typing(true)).await {
+                    return;
+                }
+                if done.run_until_cancelled(sleep(TYPING_PACE)).await.is_none() {
+                    break;
+                }
+            }
+            let _ = this.act(&account, &typing(false)).await;
+        });
+        guard
+    }
+
+    /// Waits for `turn`, and meanwhile keeps the message's draft in step with what is `written`. A pick from a menu
+    /// gets none, since a service may take its answer by a way that cannot be edited.
+    pub(crate) async fn show_draft<T>(
+        &self,
+        account: &Account,
+        admitted: &mut Admitted,
+        written: &Written,
+        turn: impl Future<Output = T>,
+    ) -> T {
+        let (mut turn, mut pause, mut shown) = (pin!(turn), DRAFT_PACE, 0);
+        while account.plugin.account().spec.edits && account.settings.streams() && !admitted.received.message.command {
+            if let Ok(result) = timeout(pause, &mut turn).await {
+                return result;
+            }
+            let text = Some(written.lock()).filter(|text| text.len() > shown).map(|text| text.clone());
+            let Some(text) = text else { continue };
+            let length = text.len();
+            (pause, shown) = match self.update_draft(account, admitted, text).await {
+                Ok(()) => (DRAFT_PACE, length),
+                Err(Error::Channel(ChannelError::Transient(_, after))) => {
+                    (after.unwrap_or(pause * 2).max(DRAFT_PACE), shown)
+                }
+                Err(_) => break,
+            };
+        }
+        turn.await
+    }
+
+    /// Shows as much as fits one message.
+    async fn update_draft(&self, account: &Account, admitted: &mut Admitted, text: String) -> Result<()> {
+        let Some(part) = self.format(account, &text).await?.into_iter().next() else { return Ok(()) };
+        match &mut admitted.draft {
+            Some(draft) if draft.part == part => {}
+            Some(draft) => {
+                let (conversation, id) = (admitted.received.route.conversation.clone(), draft.id.clone());
+                self.act(account, &ChannelAction::Edit { conversation, id, part: part.clone() }).await?;
+                draft.part = part;
+            }
+            None => {
+                let letter = Letter { id: format!("draft:{}", admitted.key), ..Letter::default() };
+                let envelope = admitted.reply(account, letter).envelope(0);
+                let id = id_of(self.act(account, &ChannelAction::Send { envelope, part: part.clone() }).await?);
+                admitted.draft = Some(Draft { id: id.clone(), part });
+                self.note_draft(&admitted.key, &id).await?;
+            }
+        }
+        Ok(())
+    }
+}
