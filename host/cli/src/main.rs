@@ -36,6 +36,7 @@ fn main() -> ExitCode {
     openclaw_exec::run_helper_if_asked();
     openclaw_runtime::compile_if_asked();
     openclaw_browser::keep_if_asked();
+    commands::plugins::script::register_if_asked(app::BUNDLED);
     let command = Cli::parse().command;
     log::init(command.is_daemon());
     command.run().map_or_else(|error| output::fail(&error), |()| ExitCode::SUCCESS)

@@ -77,6 +77,16 @@ fn connect(file: &Path, migrations: &[&str]) -> rusqlite::Result<(Connection, us
     Ok((connection, found))
 }
 
+/// Copies a database as it is at one moment, even while it is being written. `to` must be new or empty.
+pub fn snapshot(file: &Path, to: &Path) -> Result<(), StoreError> {
+    let copy = || {
+        let connection = Connection::open(file)?;
+        connection.busy_timeout(PATIENCE)?;
+        connection.execute("VACUUM INTO ?", [to.to_string_lossy()])
+    };
+    copy().map(drop).map_err(|error| StoreError::sqlite(file, error))
+}
+
 type Job = Box<dyn FnOnce(Result<&mut Connection, StoreError>) + Send>;
 
 /// One connection on one thread. A job that was handed over runs, in order, even if its caller is cancelled.

@@ -14,7 +14,7 @@ mod tables;
 mod transcript;
 
 pub use crate::audit::{AuditFilter, AuditLog, AuditRow, PluginUsage};
-pub use crate::database::{Database, StoreError, from_json, to_json};
+pub use crate::database::{Database, StoreError, from_json, snapshot, to_json};
 pub use crate::locks::SessionLock;
 pub use crate::posts::Post;
 pub use crate::sessions::{Session, Store};

@@ -92,6 +92,12 @@ impl Store {
         self.database.run(list).await
     }
 
+    /// How many sessions there have been, and their input and output tokens.
+    pub async fn totals(&self) -> Result<(i64, i64, i64), StoreError> {
+        let sql = "SELECT count(*), coalesce(sum(input_tokens), 0), coalesce(sum(output_tokens), 0) FROM sessions";
+        self.database.run(move |db| db.query_row(sql, [], |row| row.try_into())).await
+    }
+
     /// Ends the session, so that the next turn on its key starts a new one. Its messages are kept, and its
     /// preferences are not.
     pub async fn end(&self, key: &str) -> Result<Option<Session>, StoreError> {

@@ -28,7 +28,7 @@ use crate::commands::gateway::methods;
 use crate::controls::{AppControls, Overrides};
 use crate::watch::Problems;
 
-static BUNDLED: &[Bundled] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
+pub static BUNDLED: &[Bundled] = include!(concat!(env!("OUT_DIR"), "/bundled.rs"));
 
 /// The user's config, unless it has a restriction that would not be applied as meant.
 pub fn load_config() -> Result<Arc<Config>> {
@@ -86,6 +86,11 @@ impl App {
 
     /// Reads every section, for looking at. To run anything, use [`Self::gateway`].
     pub fn wire(&self, config: &Arc<Config>) -> Result<Wiring> {
+        Wiring::new(self, config, load_catalog(config)?.with_scripts_registered(config)?, None)
+    }
+
+    /// Like [`Self::wire`], but runs no plugin's code: each script counts as it last registered.
+    pub fn wire_as_recorded(&self, config: &Arc<Config>) -> Result<Wiring> {
         Wiring::new(self, config, load_catalog(config)?, None)
     }
 
@@ -119,6 +124,10 @@ impl App {
 
     /// Reads the config and the plugins again. If that fails, the gateway goes on as it was.
     pub fn reload(&self) -> Result<()> {
+        // A script may take seconds to register, so that is done before the lock is taken. Any fault recurs below.
+        if self.wiring().is_some_and(|wiring| wiring.catalog.has_scripts()) {
+            let _ = self.overrides.load_config().and_then(|it| Ok(load_catalog(&it)?.with_scripts_registered(&it)?));
+        }
         let Some((gateway, old)) = &mut *self.live.lock() else { return Ok(()) };
         let result = self.overrides.load_config().and_then(|config| self.rewire(config, gateway, old));
         self.problems.record(&result);
@@ -152,7 +161,8 @@ impl App {
     }
 
     fn activate(&self, config: &Arc<Config>, old: Option<&Wiring>) -> Result<Arc<Wiring>> {
-        let mut catalog = load_catalog(config)?;
+        let (mut catalog, logging) =
+            (load_catalog(config)?.with_scripts_registered(config)?, crate::log::Settings::load(config)?);
         old.into_iter().for_each(|old| catalog.keep_last_good(&old.catalog));
         catalog.record_pins(config)?;
         let wiring = Wiring::new(self, config, catalog, old)?;
@@ -160,6 +170,7 @@ impl App {
         self.browsers.activate(config);
         self.audit.set_redactor(wiring.dispatcher.redactor().clone());
         crate::log::set_redactor(wiring.dispatcher.redactor().clone());
+        crate::log::reconfigure(logging);
         Ok(Arc::new(wiring))
     }
 }

@@ -24,6 +24,7 @@ use super::{App, load_skills};
 pub fn schema() -> Schema {
     let mut schema = Schema::default();
     let sections = [
+        crate::log::describe,
         openclaw_agent::describe,
         openclaw_agent::Slots::describe,
         openclaw_automation::describe,
@@ -115,6 +116,7 @@ impl Wiring {
     /// What the operator should know about a config that is usable, apart from the keys that nothing reads.
     pub fn warnings(&self) -> Result<Vec<String>, ConfigError> {
         let config = self.dispatcher.config();
+        crate::log::Settings::load(config)?;
         let manifests: Vec<_> = self.plugins.iter().map(|plugin| &*plugin.setup().manifest).collect();
         let settings = [
             openclaw_gateway::Settings::load(config)?.warnings,

@@ -140,7 +140,8 @@ fn save(key: &Key, (edit, before): (Edit, Arc<Config>)) -> Result<()> {
 /// Reads every section as the gateway would. Each warning comes with its key, if it is about one.
 fn check(config: &Arc<Config>) -> Result<Vec<(Key, String)>> {
     let findings = schema().check(config)?;
-    let general = App::new(config).wire(config)?.warnings()?.into_iter().map(|warning| (Key::default(), warning));
+    let general =
+        App::new(config).wire_as_recorded(config)?.warnings()?.into_iter().map(|warning| (Key::default(), warning));
     let workspaces = config.agent_ids().into_iter().filter_map(|agent| config.workspace(agent).err());
     Ok(general
         .chain(workspaces.chain(findings.warnings(config)).map(|warning| (warning.key.clone(), warning.to_string())))

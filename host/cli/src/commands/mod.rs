@@ -3,6 +3,7 @@
 mod agent;
 mod approvals;
 mod audit;
+mod backup;
 mod browser;
 pub mod channels;
 mod chat;
@@ -12,6 +13,8 @@ mod dashboard;
 mod doctor;
 mod external;
 pub mod gateway;
+mod logs;
+mod manual;
 mod mcp;
 mod message;
 mod models;
@@ -28,6 +31,7 @@ mod tools;
 use anyhow::Result;
 
 #[derive(clap::Subcommand)]
+#[command(defer = true)]
 pub enum Command {
     /// Run the gateway, or manage the one in the background
     Gateway(gateway::Args),
@@ -75,6 +79,14 @@ pub enum Command {
     Onboard(onboard::Args),
     /// Check everything, and say how to mend each finding
     Doctor(doctor::Args),
+    /// Show the gateway's log
+    Logs(logs::Args),
+    /// Save everything in one file, or restore it
+    Backup(backup::Args),
+    /// Print a shell's completion script
+    Completion(manual::Completion),
+    /// Print the manual page
+    Man(manual::Man),
     #[command(external_subcommand)]
     OfPlugin(Vec<String>),
 }
@@ -109,6 +121,10 @@ impl Command {
             Self::Nodes(args) => nodes::run(args),
             Self::Onboard(args) => onboard::run(args),
             Self::Doctor(args) => doctor::run(args),
+            Self::Logs(args) => logs::run(args),
+            Self::Backup(args) => backup::run(args),
+            Self::Completion(args) => manual::completion(args),
+            Self::Man(args) => manual::man(args),
             Self::OfPlugin(words) => external::run(&words),
         }
     }

@@ -154,7 +154,7 @@ fn given_by_allow_list(request: &Capability) -> Option<Capability> {
 }
 
 /// Only keys such as `baseUrl` or `endpoint` count. A URL elsewhere, say in a block list, is no invitation.
-pub(super) fn origins_in(config: &Map<String, Value>, granted: &mut BTreeSet<Capability>) {
+pub fn origins_in(config: &Map<String, Value>, granted: &mut BTreeSet<Capability>) {
     for (name, value) in config {
         let name = name.to_ascii_lowercase();
         match value {

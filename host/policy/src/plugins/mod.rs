@@ -19,7 +19,7 @@ use serde_json::{Map, Value};
 
 pub use self::activation::Activation;
 pub use self::consent::{Earlier, Proposal};
-pub use self::grants::{Grants, Pin, Trust};
+pub use self::grants::{Grants, Pin, Trust, origins_in};
 use crate::tools::{builtin, canonical_name};
 
 const DEFAULT_MEMORY: &str = "memory-core";

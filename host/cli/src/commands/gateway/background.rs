@@ -1,22 +1,21 @@
 //! Starts and stops a gateway that outlives the command.
 
 use std::fs::File;
-use std::io::{Read, Seek, SeekFrom};
 use std::os::unix::process::CommandExt;
 use std::process::{Command, Stdio};
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result, bail, ensure};
 use openclaw_config::{Env, Paths};
 use openclaw_gateway::{Instance, Running};
 use rustix::process::{Pid, Signal, kill_process};
 
+use super::service::Service;
 use crate::app::{App, load_config};
 
 const PATIENCE: Duration = Duration::from_secs(15);
 const POLL: Duration = Duration::from_millis(5);
-const MAX_LOG_BYTES: u64 = 10 << 20;
 
 pub fn start(port: Option<u16>) -> Result<()> {
     let paths = Paths::new(&Env::of_process());
@@ -24,28 +23,43 @@ pub fn start(port: Option<u16>) -> Result<()> {
         say!("The gateway is already running{}", whereabouts(running));
         return Ok(());
     }
-    let log_file = paths.create_host()?.join("gateway.log");
-    if log_file.metadata().is_ok_and(|log| log.len() > MAX_LOG_BYTES) {
-        std::fs::rename(&log_file, log_file.with_extension("log.1"))?;
+    let service = Service::new();
+    if port.is_none() && service.is_installed() {
+        service.start()?;
+        ensure!(comes_up(&paths, || true), "the service did not come up; see `journalctl --user -u openclaw-host`");
+        return Ok(());
     }
-    let mut log = File::options().create(true).read(true).append(true).open(&log_file)?;
-    let log_start = log.metadata()?.len();
-
+    // It holds only what the log cannot: why the gateway did not start, or a panic.
+    let errors = paths.create_host()?.join("gateway.stderr");
     let mut command = Command::new(std::env::current_exe()?);
-    command.args(["gateway", "run"]).args(port.map(|port| format!("--port={port}")));
-    command.stdin(Stdio::null()).stdout(log.try_clone()?).stderr(log.try_clone()?);
+    command.args(["gateway", "run", "--quiet"]).args(port.map(|port| format!("--port={port}")));
+    command.stdin(Stdio::null()).stdout(Stdio::null()).stderr(File::create(&errors)?);
     let mut child = detached(&mut command).spawn().context("cannot start the gateway")?;
+    if comes_up(&paths, || matches!(child.try_wait(), Ok(None))) {
+        return Ok(());
+    }
+    bail!("the gateway did not start: {}", std::fs::read_to_string(errors)?.trim().trim_start_matches("error: "))
+}
+
+fn comes_up(paths: &Paths, mut is_alive: impl FnMut() -> bool) -> bool {
     let started = Instant::now();
-    while child.try_wait()?.is_none() && started.elapsed() < PATIENCE {
-        if let Some(running) = Instance::find(&paths).filter(|running| running.address.is_some()) {
-            say!("The gateway is running{}\nIts log is {}", whereabouts(running), log_file.display());
-            return Ok(());
+    while is_alive() && started.elapsed() < PATIENCE {
+        if let Some(running) = Instance::find(paths).filter(|running| running.address.is_some()) {
+            say!("The gateway is running{}\n`openclaw logs --follow` shows its log", whereabouts(running));
+            return true;
         }
         sleep(POLL);
     }
-    let mut said = String::new();
-    log.seek(SeekFrom::Start(log_start)).and_then(|_| log.read_to_string(&mut said))?;
-    bail!("the gateway did not start: {}", said.trim().trim_start_matches("error: "))
+    false
+}
+
+pub fn install(port: Option<u16>) -> Result<()> {
+    check_config()?;
+    Service::new().install(port)?;
+    if Instance::find(&Paths::new(&Env::of_process())).is_some() {
+        stop()?;
+    }
+    start(None)
 }
 
 pub fn stop() -> Result<()> {
@@ -67,12 +81,16 @@ pub fn stop() -> Result<()> {
     Ok(())
 }
 
-/// Checks the config first, so that a mistake in it does not cost a working gateway.
 pub fn restart(port: Option<u16>) -> Result<()> {
-    let config = load_config()?;
-    App::new(&config).wire(&config)?.warnings()?;
+    check_config()?;
     stop()?;
     start(port)
+}
+
+/// So that a mistake in it does not cost a working gateway.
+fn check_config() -> Result<()> {
+    let config = load_config()?;
+    Ok(App::new(&config).wire(&config)?.warnings().map(drop)?)
 }
 
 pub fn whereabouts(Running { pid, address }: Running) -> String {

@@ -3,8 +3,10 @@
 mod background;
 mod manage;
 pub mod methods;
+mod metrics;
 mod overview;
 mod serve;
+mod service;
 mod status;
 
 use anyhow::{Context, Result};
@@ -30,6 +32,9 @@ struct Listen {
     /// The port, in place of gateway.port; 0 picks a free one
     #[arg(long)]
     port: Option<u16>,
+    /// Log only to the file
+    #[arg(long, hide = true)]
+    quiet: bool,
 }
 
 #[derive(clap::Subcommand)]
@@ -44,6 +49,10 @@ enum Command {
     Stop,
     /// Stop it, and start it in the background
     Restart(Listen),
+    /// Make it a systemd user service, which starts now and at each login
+    Install(Listen),
+    /// Stop that service, and remove it
+    Uninstall,
     /// Send one request, and print the answer
     #[command(after_help = "Example: openclaw gateway call chat.history --params '{\"sessionKey\": \"main\"}'")]
     Call(Call),
@@ -75,11 +84,13 @@ impl Args {
 
 pub fn run(args: Args) -> Result<()> {
     match args.command.unwrap_or(Command::Run(args.listen)) {
-        Command::Run(Listen { port }) => serve::run(port),
-        Command::Start(Listen { port }) => background::start(port),
+        Command::Run(Listen { port, quiet }) => serve::run(port, quiet),
+        Command::Start(Listen { port, .. }) => background::start(port),
         Command::Status(args) => status::run(args),
         Command::Stop => background::stop(),
-        Command::Restart(Listen { port }) => background::restart(port),
+        Command::Restart(Listen { port, .. }) => background::restart(port),
+        Command::Install(Listen { port, .. }) => background::install(port),
+        Command::Uninstall => service::Service::new().uninstall(),
         Command::Call(args) => call(args),
         Command::Token => {
             let settings = Settings::load(&*load_config()?)?;

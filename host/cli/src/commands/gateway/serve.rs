@@ -17,9 +17,10 @@ use crate::app::{App, Wiring, load_config, schema};
 /// Lets the first requests be answered before anything that can wait is begun.
 const SETTLE_TIME: Duration = Duration::from_millis(20);
 
-pub fn run(port: Option<u16>) -> Result<()> {
+pub fn run(port: Option<u16>, quiet: bool) -> Result<()> {
     let (loaded_at, config) = (SystemTime::now(), load_config()?);
     let (mut instance, mut settings) = (Instance::acquire(config.paths())?, Settings::load(&config)?);
+    crate::log::keep(crate::log::Settings::load(&config)?, quiet);
     settings.ensure_token(&config)?;
     let address = SocketAddr::new(settings.address.ip(), port.unwrap_or(settings.address.port()));
     let token_file = settings.token_file().cloned();
@@ -44,7 +45,8 @@ pub fn run(port: Option<u16>) -> Result<()> {
             tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
             tracing::info!("stopping");
         };
-        gateway.serve(listener, crate::mcp::routes(&app, &gateway), until_signal).await?;
+        let routes = crate::mcp::routes(&app, &gateway).merge(super::metrics::routes(&app, &gateway));
+        gateway.serve(listener, routes, until_signal).await?;
         app.close().await;
         Ok(())
     });

@@ -153,7 +153,7 @@ impl Request<'_> {
     async fn turn(&self, params: Message) -> Result<Turn, RpcError> {
         let dispatcher = self.gateway.agents.dispatcher();
         if params.deliver {
-            return Err(RpcError::invalid("`deliver` needs a chat channel, and none is running"));
+            return Err(RpcError::invalid("`deliver` is not supported; pass the reply to the `send` method"));
         }
         let mut message = Vec::from_iter((!params.message.trim().is_empty()).then(|| Content::text(params.message)));
         let mut recordings = Vec::new();

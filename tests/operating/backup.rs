@@ -1,0 +1,52 @@
+//! `openclaw backup`.
+
+use std::os::unix::fs::PermissionsExt;
+
+use super::*;
+
+#[test]
+fn a_backup_of_a_running_gateway_restores_whole_in_another_home() {
+    let (model, mut home) = (Model::start(|_| Says::Text("noted".into())), Home::new());
+    let _gateway = home.use_model(&model).install(plugins::echo()).gateway();
+    home.ok(&["agent", "--message", "记住 this"]);
+    home.write(".openclaw/workspace/notes/a.md", "a note");
+    home.write(".openclaw/state/openclaw.sqlite", "OpenClaw's own");
+    std::os::unix::fs::symlink("/etc/hostname", home.workspace.join("link")).unwrap();
+    let file = home.dir.join("saved.tar.gz");
+    let archive = file.to_str().unwrap();
+    home.ok(&["backup", "create", "--output", archive]);
+    assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0);
+    assert_has(home.fails(&["backup", "create", "--output", archive]), "exists");
+    assert_has(home.fails(&["backup", "restore", archive]), "is not empty");
+
+    let other = Home::new();
+    let _ = std::fs::remove_dir_all(other.dir.join(".openclaw"));
+    other.ok(&["backup", "restore", archive]);
+    std::fs::rename(home.dir.join(".openclaw"), home.dir.join("gone")).unwrap();
+    assert_eq!(other.read(".openclaw/workspace/notes/a.md"), "a note");
+    assert!(other.workspace.join("link").is_symlink() && !other.dir.join(".openclaw/state").exists());
+    assert_eq!(other.call("echo", json!({"text": "still here"})).unwrap().trim(), "still here");
+    other.ok(&["agent", "--message", "again"]);
+    assert_has(&model.requests()[1]["messages"], "记住 this");
+}
+
+#[test]
+fn a_damaged_or_foreign_archive_leaves_nothing_and_an_outside_workspace_is_kept_apart() {
+    let home = Home::with(json!({"agents": {"defaults": {"workspace": "~/work"}}}));
+    home.write("work/a.md", "a note");
+    let made = home.json(&["backup", "create", "--json", "--output", home.dir.to_str().unwrap()]);
+    let bytes = std::fs::read(made["archivePath"].as_str().unwrap()).unwrap();
+    let target = home.dir.join("restored");
+    let restore = |bytes: &[u8]| {
+        let file = home.write("archive", bytes);
+        home.run(&["backup", "restore", file.to_str().unwrap(), "--target", target.to_str().unwrap()])
+    };
+    let mut wrong_checksum = bytes.clone();
+    wrong_checksum[bytes.len() - 6] ^= 1;
+    for bad in [&bytes[..bytes.len() / 2], &wrong_checksum, b"no archive"] {
+        assert_has(restore(bad).stderr, "cannot restore");
+        assert!(!target.exists());
+    }
+    assert_has(restore(&bytes).stdout, "move it back");
+    assert_eq!(home.read(format!("restored/elsewhere{}/work/a.md", home.dir.display())), "a note");
+}
