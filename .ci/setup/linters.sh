@@ -1,5 +1,5 @@
 #!/usr/bin/env bash
-# Installs the linters for the shell, Python, JavaScript and TypeScript files.
+# Installs the linters for the shell, Python, JavaScript and TypeScript files, and the licence checker.
 set -euo pipefail
 
 if ! command -v shellcheck >/dev/null; then
@@ -16,4 +16,8 @@ if [ ! -x "$CI_TOOLS/bin/oxlint" ]; then
 fi
 if [ ! -x "$CI_TOOLS/bin/tsc" ]; then
   npm install --global --prefix "$CI_TOOLS" --ignore-scripts --no-audit --no-fund --loglevel error typescript@7.1.2
+fi
+if [ ! -x "$CI_TOOLS/bin/cargo-deny" ]; then
+  micromamba create --quiet --yes --prefix "$CI_TOOLS/deny" --override-channels --channel conda-forge --no-deps cargo-deny=0.19.0
+  ln -sf "$CI_TOOLS/deny/bin/cargo-deny" "$CI_TOOLS/bin/"
 fi

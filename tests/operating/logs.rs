@@ -28,7 +28,9 @@ fn the_log_is_json_and_can_be_followed_into_its_next_file_until_the_reader_leave
     drop(lines);
     assert!(following.wait().unwrap().success());
 
-    assert!(home.read(".openclaw/host/gateway.log").len() <= 600 && !home.read(".openclaw/host/gateway.log.1").is_empty());
+    assert!(
+        home.read(".openclaw/host/gateway.log").len() <= 600 && !home.read(".openclaw/host/gateway.log.1").is_empty()
+    );
     assert!(gateway.log().lines().all(|line| serde_json::from_str::<Value>(line).is_ok()));
     let last = home.ok(&["logs", "--limit", "1"]);
     assert!(last.contains("fifth-word") && !last.contains("fourth-word") && !last.starts_with('{'), "{last}");

@@ -2,6 +2,7 @@
 
 mod backup;
 mod logs;
+mod packages;
 mod service;
 
 use std::process::Stdio;
@@ -45,7 +46,8 @@ fn the_help_of_each_command_has_an_example() {
     let home = Home::new();
     let help = home.ok(&["--help"]);
     let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let commands: Vec<_> = listed.filter_map(|line| line.split_whitespace().next()).filter(|it| *it != "help").collect();
+    let commands: Vec<_> =
+        listed.filter_map(|line| line.split_whitespace().next()).filter(|it| *it != "help").collect();
     let lacking: Vec<_> = commands.iter().filter(|it| !home.ok(&[it, "--help"]).contains("Example")).collect();
     assert!(commands.len() > 20 && lacking.is_empty(), "{lacking:?}");
 }

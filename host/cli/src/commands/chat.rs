@@ -15,6 +15,7 @@ use crate::{output, prompt};
 const SUMMARY_CHARS: usize = 160;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  openclaw chat\n  openclaw chat --agent work")]
 pub struct Args {
     #[command(flatten)]
     to: Addressee,

@@ -22,6 +22,7 @@ use crate::output::{self, Exit};
 
 #[derive(clap::Args)]
 #[command(after_help = "It changes nothing, and exits with an error if it finds one. Warnings do not count.")]
+#[command(after_help = "Examples:\n  openclaw doctor\n  openclaw doctor --json")]
 pub struct Args {
     #[arg(long)]
     json: bool,

@@ -19,6 +19,7 @@ use crate::output::{self, Exit};
 const DRAIN_TIME: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  openclaw mcp list --probe\n  openclaw mcp serve")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,

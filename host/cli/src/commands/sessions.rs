@@ -9,6 +9,7 @@ use crate::link::Link;
 use crate::output;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  openclaw sessions\n  openclaw sessions --json")]
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,

@@ -5,6 +5,7 @@ mod explain;
 pub mod list;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  openclaw tools explain exec\n  openclaw tools call ls")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
