@@ -48,6 +48,11 @@ impl Tool for PluginTool {
         Some(self.plugin.setup().limits.timeout())
     }
 
+    /// In Code Mode a script can do whatever any tool can.
+    fn runs_alone(&self) -> bool {
+        self.plugin.is_code_sandbox()
+    }
+
     async fn call(&self, call: &Call, args: Value) -> Result<ToolOutput, ToolError> {
         if self.plugin.is_script() {
             return self.call_script(call, args).await;

@@ -93,6 +93,7 @@ async fn exec(plugin: Plugin, context: Arc<Context>, command: Command) -> Result
     plugin.require_tool(&context.trace, "exec")?;
     match dispatch(&context.call, "exec", args).await {
         Ok(output) => Ok(output.details.unwrap_or_default().into()),
+        Err(ToolError::TimedOut(_)) => Ok(json!({"code": null, "stdout": "", "stderr": ""}).into()),
         Err(error) => Err(error.into()),
     }
 }

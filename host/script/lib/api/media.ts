@@ -1,7 +1,7 @@
 // Providers of speech, transcription, vision and images. Files travel end to end in a message's bytes.
 
 import { WithBytes, type Call } from "../platform/host.ts";
-import { Buffer } from "../platform/node/buffer.ts";
+import { Buffer } from "../platform/buffer.ts";
 import { config, Named, type Feature, type Loose } from "./feature.ts";
 
 interface File {

@@ -1,7 +1,7 @@
 // `api.registerHttpRoute`, whose handler gets a request and a response like those of `node:http`.
 
 import { WithBytes, type Call } from "../platform/host.ts";
-import { Buffer } from "../platform/node/buffer.ts";
+import { Buffer } from "../platform/buffer.ts";
 import { EventEmitter } from "../platform/node/events.ts";
 import { Readable } from "../platform/node/stream.ts";
 import { plugin, unsupported, type Feature } from "./feature.ts";

@@ -17,8 +17,9 @@ export async function runCommandWithTimeout(argv: string[], given: number | Opti
     .join(" ");
   // Plugins pass on all of `process.env`, whose folders mean nothing where the command runs.
   const changed = Object.fromEntries(Object.entries(env ?? {}).filter(([name, value]) => value !== process.env[name]));
-  const { value } = await request<object>("exec", { command, cwd, input, env: changed, timeoutMs });
-  return { ...value, signal: null, killed: false, termination: "exit" };
+  const { value } = await request<{ code: number | null }>("exec", { command, cwd, input, env: changed, timeoutMs });
+  const killed = value.code === null;
+  return { ...value, killed, signal: killed ? "SIGKILL" : null, termination: killed ? "timeout" : "exit" };
 }
 
 export function runPluginCommandWithTimeout({ argv, ...options }: Options & { argv: string[] }): Promise<object> {
