@@ -26,6 +26,8 @@ struct Member {
     /// What its tools' names begin with, up to and with the separator.
     prefix: String,
     server: Result<Arc<Server>, Unusable>,
+    /// False if its list had not arrived when this config was read, even if it has since.
+    was_listed: bool,
     tools: Vec<Arc<ServerTool>>,
 }
 
@@ -45,14 +47,15 @@ pub struct Status {
 impl Servers {
     pub(super) fn add(&mut self, name: &str, plugin: Option<&str>, server: Result<Arc<Server>, Unusable>) {
         let (prefix, mut tools) = (self.names.prefix(name), Vec::new());
+        let listing = server.as_ref().map_or(Listing::Unknown, |server| server.listing());
         if let Ok(server) = &server {
-            for listed in server.listing().tools().into_iter().flat_map(|list| list.iter()) {
+            for listed in listing.tools().into_iter().flat_map(|list| list.iter()) {
                 let spec = ToolSpec { name: self.names.tool(&prefix, &listed.name), ..listed.clone() };
                 tools.push(Arc::new(ServerTool { server: server.clone(), spec, own_name: listed.name.clone() }));
             }
         }
         let (name, plugin, prefix) = (name.into(), plugin.map(String::from), prefix.to_ascii_lowercase() + SEPARATOR);
-        self.members.push(Member { name, plugin, prefix, server, tools });
+        self.members.push(Member { name, plugin, prefix, server, was_listed: listing.tools().is_some(), tools });
     }
 
     pub(super) fn usable(&self) -> impl Iterator<Item = &Arc<Server>> {
@@ -77,11 +80,10 @@ impl Servers {
     ///
     /// The future waits for their lists, except those of servers that have kept it waiting in vain before.
     pub fn list_new(&self, config: &Config, policy: &ToolPolicy) -> impl Future<Output = ()> + use<> {
-        let wanted = self.members.iter().filter(|member| !member.is_denied(config, policy));
-        let servers = wanted.filter_map(|member| member.server.as_ref().ok());
-        let mut new: Vec<_> = servers.filter(|server| server.listing().tools().is_none()).cloned().collect();
+        let wanted = self.members.iter().filter(|member| !member.was_listed && !member.is_denied(config, policy));
+        let mut new: Vec<_> = wanted.filter_map(|member| member.server.as_ref().ok()).cloned().collect();
         new.iter().for_each(Server::start);
-        new.retain(|server| server.listing() == Listing::Unknown);
+        new.retain(|server| server.listing() != Listing::Overdue);
         async move { drop(join_all(new.iter().map(Server::peer)).await) }
     }
 
