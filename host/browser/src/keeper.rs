@@ -16,7 +16,7 @@ use subtle::ConstantTimeEq;
 use tokio::io::{AsyncReadExt, BufReader};
 use tokio::net::{UnixListener, UnixStream};
 use tokio::signal::unix::{SignalKind, signal};
-use tokio::sync::{Mutex, Notify};
+use tokio::sync::{Mutex, Notify, watch};
 
 use crate::args::{Action, Args};
 use crate::driver::{Driver, Setup, reply};
@@ -51,8 +51,8 @@ struct Keeper {
     egress: Egress,
     setup: Arc<Setup>,
     running: Mutex<Option<Running>>,
-    /// Tells a start that is under way to give up.
-    stopping: Notify,
+    /// Set once the keeper begins to stop. It is `done` when the call that did so has its answer.
+    ending: watch::Sender<bool>,
     done: Notify,
 }
 
@@ -142,7 +142,7 @@ impl Keeper {
             token: uuid::Uuid::new_v4().to_string(),
             egress: Egress::new(net),
             running: Mutex::default(),
-            stopping: Notify::new(),
+            ending: watch::Sender::new(false),
             done: Notify::new(),
             config,
             plan,
@@ -155,43 +155,43 @@ impl Keeper {
         if !bool::from(request.token.as_bytes().ct_eq(self.token.as_bytes())) {
             return;
         }
-        let (response, ends) = if request.fingerprint.is_some_and(|theirs| theirs != self.plan.fingerprint) {
-            self.stop().await;
-            (Response::Outdated, true)
-        } else {
-            let (result, ends) = tokio::select! {
-                answer = self.answer(request.args, &request.workspace) => answer,
-                // The caller has given up.
-                _ = stream.read_u8() => return,
-            };
-            (Response::Done(result), ends)
+        let response = tokio::select! {
+            response = self.respond(request) => Some(response),
+            // The caller has given up.
+            _ = stream.read_u8() => None,
         };
-        let _ = socket::write_line(&mut stream, &response).await;
-        if ends {
+        if let Some(response) = response {
+            let _ = socket::write_line(&mut stream, &response).await;
+        }
+        if *self.ending.borrow() {
             self.done.notify_one();
         }
     }
 
-    /// The result, and whether the keeper has no more to do.
-    async fn answer(&self, args: serde_json::Value, workspace: &Path) -> (Result<ToolOutput>, bool) {
-        let args = match Args::read(args) {
-            Ok(args) => args,
-            Err(error) => return (Err(error), false),
-        };
+    async fn respond(&self, Request { fingerprint, workspace, args, .. }: Request) -> Response {
+        if fingerprint.is_some_and(|theirs| theirs != self.plan.fingerprint) {
+            self.stop().await;
+            return Response::Outdated;
+        }
+        Response::Done(self.act(args, &workspace).await)
+    }
+
+    async fn act(&self, args: serde_json::Value, workspace: &Path) -> Result<ToolOutput> {
+        let args = Args::read(args)?;
         match args.action {
-            Action::Status => (Ok(self.status()), false),
+            Action::Status => Ok(self.status()),
             Action::Stop => {
                 self.stop().await;
                 let said =
                     if self.setup.own { "The browser has stopped." } else { "Detached; the browser stays open." };
-                (Ok(reply(said, json!({"stopped": true}))), true)
+                Ok(reply(said, json!({"stopped": true})))
             }
             _ => match self.driver().await {
-                Ok(_) if args.action == Action::Start => (Ok(self.status()), false),
-                Ok(driver) => (driver.run(&args, workspace).await, false),
+                Ok(_) if args.action == Action::Start => Ok(self.status()),
+                Ok(driver) => driver.run(&args, workspace).await,
                 Err(error) => {
                     self.stop().await;
-                    (Err(error), true)
+                    Err(error)
                 }
             },
         }
@@ -216,9 +216,11 @@ impl Keeper {
         }
         *running = None;
         let late = |_| Error::TimedOut(format!("the browser did not answer within {TIME_TO_START:?}"));
+        let mut ending = self.ending.subscribe();
         let started = tokio::select! {
+            biased;
+            _ = ending.wait_for(|ending| *ending) => return Err(Error::Gone),
             started = tokio::time::timeout(TIME_TO_START, self.start()) => started.map_err(late)??,
-            () = self.stopping.notified() => return Err(Error::Gone),
         };
         Ok(running.insert(started).driver.clone())
     }
@@ -240,7 +242,7 @@ impl Keeper {
     }
 
     async fn stop(&self) {
-        self.stopping.notify_one();
+        self.ending.send_replace(true);
         let _ = fs::remove_file(self.plan.folder.join(socket::SOCKET));
         let mut running = self.running.lock().await;
         if let Some(Running { driver, process: Some(process) }) = running.take() {

@@ -103,6 +103,9 @@ impl Launch {
         let wanted = |name: &str| VARIABLES.contains(&name) || VARIABLE_PREFIXES.iter().any(|it| name.starts_with(it));
         command.env_clear().envs(config.env().iter().filter(|(name, _)| wanted(name)));
 
+        // Otherwise crash dumps, which hold pages, go among the user's own browser's files.
+        command.env("BREAKPAD_DUMP_LOCATION", folder.join("crashes"));
+
         let mut spawn = || {
             write_preferences(&data)?;
             command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(File::create(&log)?).process_group(0).spawn()

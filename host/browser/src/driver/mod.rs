@@ -123,21 +123,23 @@ impl Driver {
 
     pub async fn run(&self, args: &Args, workspace: &Path) -> Result<ToolOutput> {
         let workspace = Workspace(workspace.into());
-        let tab = match (args.action, args.kind) {
-            (Action::Tabs, _) => return self.list_tabs().await,
-            (Action::Trace, _) => return self.trace(args, &workspace).await,
-            (Action::Close, _) | (Action::Act, Some(Kind::Close)) => return self.close_tab(args).await,
-            (Action::Open, _) => {
-                self.address(args).await?;
-                self.open_tab().await?
-            }
-            _ => match self.find_tab(args)? {
-                Some(tab) => tab,
-                None => self.open_tab().await?,
-            },
+        match (args.action, args.kind) {
+            (Action::Tabs, _) => in_time(args, self.list_tabs()).await,
+            (Action::Trace, _) => in_time(args, self.trace(args, &workspace)).await,
+            (Action::Close, _) | (Action::Act, Some(Kind::Close)) => in_time(args, self.close_tab(args)).await,
+            _ => Job::new(self, &*in_time(args, self.choose_tab(args)).await?, &workspace).run(args).await,
+        }
+    }
+
+    async fn choose_tab(&self, args: &Args) -> Result<Arc<Tab>> {
+        let found =
+            if args.action == Action::Open { self.address(args).await.map(|_| None)? } else { self.find_tab(args)? };
+        let tab = match found {
+            Some(tab) => tab,
+            None => self.open_tab().await?,
         };
         self.state.send_modify(|state| state.current.clone_from(&tab.target));
-        Job::new(self, &tab, &workspace).run(args).await
+        Ok(tab)
     }
 
     /// Waits until `find` gives something.
@@ -208,4 +210,9 @@ impl Driver {
         }
         Ok(reply(lines.join("\n"), json!({"tabs": tabs, "untrusted": true})))
     }
+}
+
+async fn in_time<T>(args: &Args, work: impl Future<Output = Result<T>>) -> Result<T> {
+    let late = |_| Error::TimedOut(format!("timed out after {:?} waiting for the browser", args.timeout()));
+    tokio::time::timeout(args.timeout(), work).await.map_err(late)?
 }

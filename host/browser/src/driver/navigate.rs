@@ -44,6 +44,11 @@ impl Job<'_> {
     pub async fn navigate(&self, args: &Args) -> Result<ToolOutput> {
         let url = self.driver.address(args).await?;
         self.waits_for(format!("{} to load", short(url.as_str())));
+        // Chromium loses events, or crashes, if a new tab navigates while they are being turned on.
+        if !self.tab.read(|state| state.ready) {
+            let _ = self.tab.session.call("Runtime.evaluate", json!({"expression": "0"})).await;
+            self.tab.change(|state| state.ready = true);
+        }
         let answer = self.tab.session.send(NavigateParams::new(url.as_str())).await?;
         if answer.is_download == Some(true) {
             return Ok(reply("That is a download. Save it with `waitfordownload`.", json!({"download": true})));

@@ -25,6 +25,8 @@ pub struct Tab {
 pub struct TabState {
     /// Whether its events have been turned on.
     pub watched: bool,
+    /// Whether it has answered since then.
+    pub ready: bool,
     pub closed: bool,
     pub crashed: bool,
 
