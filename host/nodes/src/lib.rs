@@ -1,1 +1,92 @@
 //! Other machines that run commands and show a canvas.
+//!
+//! On the gateway, [`Nodes`] knows who is connected and who is paired, and is the one way to invoke a command on any of
+//! them. The `nodes` and `canvas` tools, the `node.*` methods and `exec` all go through it. A page of the Control UI
+//! counts as a node that has only a canvas.
+//!
+//! On the other machine, a [`NodeHost`] proves its key to the gateway, stays connected, and answers.
+
+mod connections;
+mod host;
+mod identity;
+mod invoke;
+mod listing;
+mod methods;
+mod pairing;
+mod settings;
+mod tools;
+
+use std::collections::HashMap;
+use std::sync::{Arc, OnceLock, Weak};
+
+use openclaw_api::{Tool, ToolError};
+use openclaw_config::{Config, ConfigError, Paths};
+use openclaw_gateway::Gateway;
+use parking_lot::Mutex;
+use serde::de::DeserializeOwned;
+use serde_json::Value;
+
+use crate::connections::Connection;
+pub use crate::connections::Profile;
+pub use crate::host::{HostError, NodeHost, may_go_unencrypted};
+use crate::invoke::Invocation;
+pub use crate::listing::Node;
+use crate::pairing::PairedFile;
+pub use crate::pairing::Pending;
+use crate::settings::CommandPolicy;
+pub use crate::settings::describe;
+pub use crate::tools::decode_snapshot;
+
+const CANVAS: [&str; 5] = ["canvas.present", "canvas.hide", "canvas.navigate", "canvas.eval", "canvas.snapshot"];
+const WHICH: &str = "system.which";
+const BROWSER: &str = "browser.proxy";
+
+pub struct Nodes {
+    paired: PairedFile,
+    /// Also held while the file is read or changed, so that no command slips past a revocation.
+    state: Mutex<State>,
+    gateway: OnceLock<Weak<Gateway>>,
+}
+
+#[derive(Default)]
+struct State {
+    /// The newest last.
+    connections: Vec<Connection>,
+    pending: Vec<Pending>,
+    invocations: HashMap<String, Invocation>,
+    /// Whose canvas something was last presented on.
+    presenter: Option<String>,
+}
+
+impl Nodes {
+    pub fn new(paths: &Paths) -> Arc<Self> {
+        Arc::new(Self { paired: PairedFile(paths.clone()), state: Mutex::default(), gateway: OnceLock::new() })
+    }
+
+    /// Has `gateway` hand over its nodes' connections.
+    pub fn attach(self: &Arc<Self>, gateway: &Arc<Gateway>) {
+        self.gateway.get_or_init(|| Arc::downgrade(gateway));
+        gateway.admit_devices(self.clone());
+    }
+
+    /// Fails if the settings cannot be used.
+    pub fn tools(self: &Arc<Self>, config: &Config) -> Result<Vec<Arc<dyn Tool>>, ConfigError> {
+        CommandPolicy::load(config).map(|_| tools::all(self))
+    }
+
+    fn gateway(&self) -> Option<Arc<Gateway>> {
+        self.gateway.get()?.upgrade()
+    }
+
+    fn announce(&self, event: &str, payload: &Value) {
+        self.gateway().inspect(|gateway| gateway.publish(event, || payload.clone()));
+    }
+}
+
+fn parse<T: DeserializeOwned>(params: Value) -> Result<T, ToolError> {
+    serde_json::from_value(params).map_err(|error| ToolError::InvalidArguments(error.to_string()))
+}
+
+fn failed(error: impl ToString) -> ToolError {
+    ToolError::Failed(error.to_string())
+}

@@ -1,0 +1,132 @@
+//! Which keys the operator has approved, and for which commands. Requests last until the gateway stops.
+
+use std::io::ErrorKind;
+use std::path::PathBuf;
+
+use openclaw_api::{ToolError, now_ms};
+use openclaw_config::{Paths, write_atomically};
+use openclaw_gateway::Line;
+use serde::{Deserialize, Serialize};
+use serde_json::json;
+
+use crate::{Nodes, Profile, State, failed};
+
+const VERSION: u32 = 1;
+const MAX_PENDING: usize = 64;
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(rename_all = "camelCase")]
+pub struct Pending {
+    pub request_id: String,
+    #[serde(flatten)]
+    pub profile: Profile,
+    pub ts: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+struct Document {
+    version: u32,
+    nodes: Vec<Profile>,
+}
+
+/// The nodes as they were approved. It is read at each use, so there is no copy to go stale.
+pub struct PairedFile(pub Paths);
+
+impl PairedFile {
+    fn path(&self) -> PathBuf {
+        self.0.host().join("nodes.json")
+    }
+
+    pub fn read(&self) -> Result<Vec<Profile>, ToolError> {
+        let problem = match std::fs::read(self.path()).map(|bytes| serde_json::from_slice(&bytes)) {
+            Ok(Ok(Document { version: VERSION, nodes })) => return Ok(nodes),
+            Err(error) if error.kind() == ErrorKind::NotFound => return Ok(Vec::new()),
+            Ok(Ok(_)) => format!("only version {VERSION} can be read"),
+            Ok(Err(error)) => error.to_string(),
+            Err(error) => error.to_string(),
+        };
+        Err(failed(format!("{}: {problem}; mend it, or remove it and pair again", self.path().display())))
+    }
+
+    fn replace(&self, id: &str, with: Option<&Profile>) -> Result<(), ToolError> {
+        let mut nodes = self.read()?;
+        nodes.retain(|node| node.node_id != id);
+        nodes.extend(with.cloned());
+        let text = format!("{:#}\n", json!(Document { version: VERSION, nodes }));
+        let saved = self.0.create_host().and_then(|_| write_atomically(&self.path(), text.as_bytes()));
+        saved.map_err(|error| failed(format!("cannot save {}: {error}", self.path().display())))
+    }
+}
+
+impl Nodes {
+    /// Asks the operator about a node that is new, or that offers more than was approved.
+    ///
+    /// A request keeps its id only while the node says the same of itself, so what was read is what gets approved.
+    pub(crate) fn request_pairing(&self, state: &mut State, profile: &Profile, line: &Line) {
+        let earlier = state.pending.extract_if(.., |pending| pending.profile.node_id == profile.node_id).last();
+        let covers = |paired: &Profile| {
+            paired.node_id == profile.node_id && profile.commands.iter().all(|command| paired.offers(command))
+        };
+        if self.paired.read().is_ok_and(|paired| paired.iter().any(covers)) {
+            return;
+        }
+        let pending = earlier.filter(|earlier| earlier.profile == *profile).unwrap_or_else(|| {
+            let request_id = format!("{:08x}", uuid::Uuid::new_v4().as_fields().0);
+            tracing::info!("the node {} asks to be paired; see `openclaw nodes pending`", profile.display_name);
+            Pending { request_id, profile: profile.clone(), ts: now_ms() }
+        });
+        line.send("node.pair.requested", &json!(pending));
+        self.announce("node.pair.requested", &json!(pending));
+        if state.pending.len() >= MAX_PENDING {
+            state.pending.remove(0);
+        }
+        state.pending.push(pending);
+    }
+
+    pub(crate) fn pending(&self) -> Vec<Pending> {
+        self.state.lock().pending.clone()
+    }
+
+    pub(crate) fn request(&self, id: &str) -> Result<Pending, ToolError> {
+        self.state.lock().request(id).cloned()
+    }
+
+    /// Blocks while it saves.
+    pub(crate) fn resolve(&self, request_id: &str, approves: bool) -> Result<Profile, ToolError> {
+        let mut state = self.state.lock();
+        let profile = state.request(request_id)?.profile.clone();
+        let (id, decision) = (&profile.node_id, if approves { "approved" } else { "rejected" });
+        let event = json!({"requestId": request_id, "nodeId": id, "decision": decision, "ts": now_ms()});
+        if approves {
+            self.paired.replace(id, Some(&profile))?;
+            state.connection(id).inspect(|connection| connection.line.send("node.pair.resolved", &event));
+        } else if self.paired.read()?.iter().all(|paired| paired.node_id != *id) {
+            state.cut_off(id, decision);
+        }
+        state.pending.retain(|pending| pending.profile.node_id != *id);
+        self.announce("node.pair.resolved", &event);
+        tracing::info!("the node {} ({}) was {decision}", profile.display_name, profile.short_id());
+        Ok(profile)
+    }
+
+    /// Cuts the node off even if that cannot be saved. Blocks while it saves.
+    pub(crate) fn revoke(&self, wanted: &str) -> Result<Profile, ToolError> {
+        let mut state = self.state.lock();
+        let profile = self.find(&state, wanted)?.profile;
+        let id = &profile.node_id;
+        state.cut_off(id, "removed");
+        state.pending.retain(|pending| pending.profile.node_id != *id);
+        self.paired.replace(id, None)?;
+        self.announce("node.pair.resolved", &json!({"nodeId": id, "decision": "removed", "ts": now_ms()}));
+        tracing::info!("the node {} ({}) was removed", profile.display_name, profile.short_id());
+        Ok(profile)
+    }
+}
+
+impl State {
+    fn request(&self, id: &str) -> Result<&Pending, ToolError> {
+        let unknown =
+            || ToolError::InvalidArguments(format!("no request is called {id}; see `openclaw nodes pending`"));
+        self.pending.iter().find(|pending| pending.request_id == id.trim()).ok_or_else(unknown)
+    }
+}
