@@ -48,6 +48,9 @@ impl<'a> Events<'a> {
         incoming.attachments = event["files"].as_array().into_iter().flatten().filter_map(attachment).collect();
         if let Some(root) = event["thread_ts"].as_str().filter(|root| *root != incoming.id) {
             self.put_in_thread(&mut incoming, root, event["parent_user_id"] == self.user)?;
+        } else if incoming.mentioned && self.slack.reply_to_mode.as_ref().is_some_and(|mode| mode != "off") {
+            // The answer will start a thread, and what follows there must find this message in its session.
+            incoming.conversation.thread = Some(incoming.id.clone());
         }
         Ok((!incoming.text.is_empty() || !incoming.attachments.is_empty()).then_some(incoming))
     }
@@ -99,11 +102,11 @@ impl<'a> Events<'a> {
 
     fn put_in_thread(&mut self, incoming: &mut Incoming, root: &str, root_is_own: bool) -> Result<()> {
         let (implicit, channel) = (&self.slack.implicit_mentions, &incoming.conversation.id);
-        let joined = threads::has_joined(channel, root)?;
+        let part = threads::part_in(channel, root)?;
         incoming.mentioned |= root_is_own && implicit["replyToBot"] != false;
-        incoming.mentioned |= joined && implicit["threadParticipation"] != false;
+        incoming.mentioned |= part.is_some() && implicit["threadParticipation"] != false;
         // The agent comes new to the thread, and needs to know what it is about.
-        if !joined
+        if part != Some(true)
             && (incoming.mentioned || incoming.kind == Kind::Direct)
             && let Ok(thread) =
                 self.slack.call("conversations.replies", json!({"channel": channel, "ts": root, "limit": 1}))

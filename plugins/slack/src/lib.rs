@@ -28,6 +28,7 @@ const MAX_TEXT: usize = 4000;
 struct Slack {
     api_url: Option<String>,
     mode: Option<String>,
+    reply_to_mode: Option<String>,
     text_chunk_limit: Option<usize>,
     unfurl_links: bool,
     unfurl_media: Option<bool>,
@@ -152,7 +153,7 @@ impl Slack {
         let Conversation { id, thread, .. } = &envelope.conversation;
         let thread = thread.as_ref().or(envelope.reply_to.as_ref().filter(|id| id.parse::<f64>().is_ok()));
         if let Some(thread) = thread {
-            threads::join(id, thread)?;
+            threads::join(id, thread, envelope.conversation.thread.is_some())?;
         }
         Ok((id.clone(), thread))
     }

@@ -10,14 +10,16 @@ fn key(channel: &str, thread: &str) -> String {
     format!("{PREFIX}{thread}/{channel}")
 }
 
-pub fn has_joined(channel: &str, thread: &str) -> Result<bool> {
-    Ok(storage::get::<bool>(&key(channel, thread))?.is_some())
+/// `None` if the app has not written there. Otherwise whether it answered in the thread's own session, which then
+/// knows how the thread began.
+pub fn part_in(channel: &str, thread: &str) -> Result<Option<bool>> {
+    storage::get(&key(channel, thread))
 }
 
-pub fn join(channel: &str, thread: &str) -> Result<()> {
-    if has_joined(channel, thread)? {
+pub fn join(channel: &str, thread: &str, in_own_session: bool) -> Result<()> {
+    if part_in(channel, thread)? >= Some(in_own_session) {
         return Ok(());
     }
     storage::keys(PREFIX)?.iter().rev().skip(MAX_THREADS).try_for_each(|old| storage::delete(old))?;
-    storage::set(&key(channel, thread), &true)
+    storage::set(&key(channel, thread), &in_own_session)
 }

@@ -1,0 +1,152 @@
+//! What holds on every service.
+
+use std::sync::Arc;
+
+use axum::body::Body;
+use futures_util::{StreamExt, stream};
+use tokio::sync::Notify;
+
+use super::fakes::{FileKind, Service, multipart};
+use super::{Chat, home_on};
+use crate::support::*;
+
+/// Declares the tests of this file for one service. `$rich` is how it must write the model's `rich` answer.
+macro_rules! on_every_service {
+    ($service:ty, $rich:expr) => {
+        #[test]
+        fn replies_keep_to_its_format_and_limits_and_can_be_changed() {
+            super::every::formats_and_splits::<$service>($rich);
+        }
+
+        #[test]
+        fn a_reply_shows_as_it_is_written_in_one_message() {
+            super::every::streams::<$service>();
+        }
+
+        #[test]
+        fn images_and_voice_go_both_ways() {
+            super::every::carries_media::<$service>();
+        }
+
+        #[test]
+        fn the_owner_approves_a_command_with_a_button() {
+            super::every::has_buttons::<$service>();
+        }
+
+        #[test]
+        fn a_wrong_token_is_reported_with_the_key_to_set() {
+            super::every::explains_a_wrong_token::<$service>();
+        }
+    };
+}
+pub(super) use on_every_service;
+
+pub const PNG: &[u8] = b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR\0\0\0\x01\0\0\0\x01\x08\x06\0\0\0";
+
+/// An Ogg file of Opus that lasts a second and a half.
+fn opus() -> Vec<u8> {
+    let page = |position: u64, packet: &[u8]| {
+        [&b"OggS\0\0"[..], &position.to_le_bytes(), &[0; 12], &[1, packet.len() as u8], packet].concat()
+    };
+    [page(0, b"OpusHead\x01\x01"), page(0, b"OpusTags"), page(24_000, &[0xfc; 20]), page(72_000, &[0xfc; 90])].concat()
+}
+
+pub fn formats_and_splits<S: Service>(rich: &str) {
+    let chat = Chat::<S>::start(json!({}), json!({}));
+    chat.service.say("say-rich", None);
+    assert_eq!(chat.post("Sum").text, rich);
+
+    chat.service.record().lock().limit_at = Some(2);
+    chat.service.say("say-long", None);
+    chat.post("The end.");
+    let parts = &chat.texts()[1..];
+    assert!(parts.len() > 2 && chat.service.record().lock().limit_at.is_none());
+    assert!(parts.iter().all(|part| part.matches("```").count() == 2 || part.contains("</pre>")), "{parts:?}");
+    let numbers =
+        parts.iter().flat_map(|part| part.split(|c: char| !c.is_ascii_digit())).filter_map(|it| it.parse().ok());
+    assert_eq!(Vec::<u32>::from_iter(numbers), Vec::from_iter(0..700));
+    assert_eq!(chat.model.requests().len(), 2, "the bot answered itself");
+
+    let change = |action: &str, id: &str| {
+        let args =
+            json!({"action": action, "channel": S::CHANNEL, "target": S::ADA, "messageId": id, "message": "new"});
+        chat.gateway.call("message", args)
+    };
+    let id = chat.post("The end.").id;
+    change("edit", &id).unwrap();
+    change("edit", &id).unwrap();
+    assert_eq!(chat.post("new").id, id);
+    change("delete", &id).unwrap();
+    assert!(!chat.texts().contains(&"new".into()));
+}
+
+pub fn streams<S: Service>() {
+    let go_on = Arc::new(Notify::new());
+    let waiting = go_on.clone();
+    let model = Server::serve(axum::Router::new().fallback(async move || {
+        let event = |text: &str, end: Option<&str>| {
+            let chunk = json!({"choices": [{"delta": {"content": text}, "finish_reason": end}]});
+            Ok::<_, std::io::Error>(format!("data: {chunk}\n\n"))
+        };
+        let rest = stream::once(async move {
+            waiting.notified().await;
+            event("second half**.", Some("stop"))
+        });
+        let first = stream::iter([event("This is the first half of it, and **the ", None)]);
+        ([("content-type", "text/event-stream")], Body::from_stream(first.chain(rest)))
+    }));
+    let provider = json!({"baseUrl": format!("{}/v1", model.url())});
+    let chat = Chat::<S>::start(json!({"streaming": "partial"}), json!({"models": {"providers": {"mock": provider}}}));
+    chat.service.say_in_thread("hi");
+    let preview = chat.post("first half");
+    chat.wait("typing", |record| record.typing.contains(preview.thread.as_ref().unwrap_or(&preview.to)).then_some(()));
+    go_on.notify_one();
+    assert_eq!(chat.post("second half").id, preview.id);
+    assert_eq!(chat.texts().len(), 1);
+}
+
+pub fn carries_media<S: Service>() {
+    let speech = Server::start(|seen| match multipart(seen) {
+        Some((_, Some((_, audio)))) if audio == opus() => Answer::json(200, json!({"text": "say-spoken"})),
+        _ if seen.path.ends_with("/speech") => Answer::new(200, opus()),
+        _ => Answer::new(400, "that is not the recording"),
+    });
+    let openai = json!({"baseUrl": format!("{}/v1", speech.url()), "apiKey": "sk-speech-key"});
+    let more = json!({"tts": {"auto": "inbound", "provider": "openai"}, "models": {"providers": {"openai": openai}}});
+    let chat = Chat::<S>::start(json!({}), more);
+    let sent = |kind, bytes: &[u8]| {
+        let file = Some((kind, bytes.to_vec()));
+        chat.wait("a file", |record| record.posts.iter().find(|post| post.file == file).cloned())
+    };
+
+    chat.service.say("say-picture", Some((FileKind::Image, PNG.into())));
+    let answer = chat.post("got picture");
+    assert_has(chat.heard(), ";base64,iVBORw0KGgoAAAANSUhEUgAAAAEAAAAB");
+
+    chat.service.say("", Some((FileKind::Voice, opus())));
+    chat.post("got spoken");
+    assert_eq!(sent(FileKind::Voice, &opus()).to, answer.to);
+
+    chat.send(S::ADA, &["--media", chat.home.write("chart.png", PNG).to_str().unwrap()]);
+    assert_eq!(sent(FileKind::Image, PNG).to, answer.to);
+}
+
+pub fn has_buttons<S: Service>() {
+    let exec = json!({"host": "gateway", "security": "allowlist", "ask": "always"});
+    let chat = Chat::<S>::start(json!({}), json!({"tools": {"exec": exec}}));
+    chat.service.say("say-run", None);
+    let question = chat.wait("buttons", |record| record.posts.iter().find(|post| post.buttons.len() > 1).cloned());
+    assert!(!chat.texts().concat().contains("it-42"));
+    chat.service.press(&question);
+    chat.post("it-42");
+}
+
+pub fn explains_a_wrong_token<S: Service>() {
+    let service = S::start();
+    let home = home_on(&service, json!({S::TOKEN_KEY: "1:the-wrong-token"}));
+    let gateway = home.gateway();
+    let advice = format!("Set {} to", S::TOKEN_KEY);
+    let status =
+        eventually("the advice", || Some(home.run(&["channels", "status"]).stdout).filter(|it| it.contains(&advice)));
+    assert!(!(status + &gateway.log()).contains("the-wrong-token") && !service.record().lock().listening);
+}
