@@ -38,6 +38,19 @@ impl Gateway {
         fs::read_to_string(&self.log).unwrap()
     }
 
+    /// Resident, in KiB.
+    pub fn memory(&self) -> i64 {
+        let status = fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
+        status.split_once("VmRSS:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+    }
+
+    /// Of the threads that are still there.
+    pub fn cpu(&self) -> std::time::Duration {
+        let threads = fs::read_dir(format!("/proc/{}/task", self.process.id())).unwrap().flatten();
+        let stats = threads.filter_map(|thread| fs::read_to_string(thread.path().join("schedstat")).ok());
+        stats.map(|stat| std::time::Duration::from_nanos(stat.split(' ').next().unwrap().parse().unwrap())).sum()
+    }
+
     /// With exactly these headers. A body makes it a POST.
     pub fn send(&self, path: &str, headers: &[(&str, &str)], body: Option<&str>) -> ureq::http::Response<String> {
         let request = ureq::http::Request::builder().method(if body.is_some() { "POST" } else { "GET" });
