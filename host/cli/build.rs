@@ -6,6 +6,9 @@ use std::{env, fs};
 
 use sha2::{Digest, Sha256};
 
+#[path = "build/boa.rs"]
+mod boa;
+
 const TARGET: &str = "wasm32-wasip2";
 /// Built like the rest, and left for the user to install.
 const EXAMPLES: [&str; 1] = ["echo"];
@@ -109,6 +112,9 @@ fn build(root: &Path, target_dir: &Path, names: &[&String]) -> Result<(), Box<dy
     let mut cargo = Command::new(env::var("CARGO")?);
     cargo.current_dir(root).args(["build", "--profile", "plugin", "--target", TARGET, "--target-dir"]).arg(target_dir);
     cargo.args(names.iter().flat_map(|name| ["--package", name.as_str()]));
+    if names == [ENGINE] {
+        cargo.args(["--config", &boa::mended(root, target_dir)?]);
+    }
     // These are meant for the host: its CPU's flags, or clippy in place of rustc.
     for name in ["RUSTFLAGS", "CARGO_ENCODED_RUSTFLAGS", "RUSTC_WORKSPACE_WRAPPER", "CARGO_BUILD_BUILD_DIR"] {
         cargo.env_remove(name);

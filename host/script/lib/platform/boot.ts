@@ -6,12 +6,12 @@ import { native } from "./native.ts";
 
 /** Each module is compiled when one of its globals is first read. */
 const GLOBALS = {
-  "timers": "setTimeout clearTimeout setInterval clearInterval setImmediate clearImmediate",
-  "intl": "Intl",
-  "buffer": "Buffer",
+  timers: "setTimeout clearTimeout setInterval clearInterval setImmediate clearImmediate",
+  intl: "Intl",
+  buffer: "Buffer",
   "node/console": "console",
   "node/perf_hooks": "performance",
-  "process": "process",
+  process: "process",
   "web/blob": "Blob File FormData",
   "web/clone": "structuredClone",
   "web/crypto": "crypto",
@@ -40,7 +40,7 @@ export function run(main: string): string {
 
 /** Runs promise jobs until there are none. */
 function settle(): void {
-  for (let rejected; (rejected = native.runJobs()); ) {
+  for (let rejected; (rejected = native.runJobs());) {
     for (const promise of rejected) {
       const reason = native.promiseState(promise)[1];
       runIn(undefined, () => {
@@ -67,11 +67,9 @@ export function fillMeta(meta: object, id: string): void {
 function addGlobals(): void {
   for (const [module, names] of Object.entries(GLOBALS)) {
     for (const name of names.split(" ")) {
-      const set = (value: unknown) => {
-        Object.defineProperty(globalThis, name, { value, writable: true, configurable: true });
-        return value;
-      };
-      const get = () => set(load<Record<string, unknown>>(`platform/${module}`)[name]);
+      let value: unknown;
+      const set = (given: unknown) => (value = given);
+      const get = () => (value ??= load<Record<string, unknown>>(`platform/${module}`)[name]);
       Object.defineProperty(globalThis, name, { get, set, configurable: true });
     }
   }

@@ -47,8 +47,12 @@ class Contents extends Uint8Array {
   fill(value: Needle, ...rest: (number | string | undefined)[]): this {
     const [start = 0, end = this.length] = rest.filter((arg) => typeof arg !== "string");
     if (typeof value === "number" || value === "") return super.fill(Number(value), start, end);
-    const pattern = bytesOf(value, rest.find((arg) => typeof arg === "string"));
-    for (let at = start; at < end && pattern.length > 0; at += pattern.length) this.set(pattern.subarray(0, end - at), at);
+    const pattern = bytesOf(
+      value,
+      rest.find((arg) => typeof arg === "string"),
+    );
+    for (let at = start; at < end && pattern.length > 0; at += pattern.length)
+      this.set(pattern.subarray(0, end - at), at);
     return this;
   }
 
@@ -109,7 +113,10 @@ function addNumberMethods(order: "BE" | "LE"): void {
     }
     add(({ Float32: "Float", Float64: "Double" }[type] ?? type) + (size > 1 ? order : ""), read, write);
   }
-  for (const [type, wrap] of [["Int", BigInt.asIntN], ["Uint", BigInt.asUintN]] as const) {
+  for (const [type, wrap] of [
+    ["Int", BigInt.asIntN],
+    ["Uint", BigInt.asUintN],
+  ] as const) {
     const shift = (index: number, size: number) => BigInt(8 * (isLittle ? index : size - 1 - index));
     function read(this: Bytes, at: number, size: number) {
       const view = viewOf(this, at, size);
@@ -119,7 +126,8 @@ function addNumberMethods(order: "BE" | "LE"): void {
     }
     function write(this: Bytes, value: number, at: number, size: number) {
       const view = viewOf(this, at, size);
-      for (let index = 0; index < size; index++) view.setUint8(index, Number((BigInt(value) >> shift(index, size)) & 0xffn));
+      for (let index = 0; index < size; index++)
+        view.setUint8(index, Number((BigInt(value) >> shift(index, size)) & 0xffn));
       return at + size;
     }
     add(type + order, read, write);
@@ -137,7 +145,8 @@ function from(value: any, encodingOrOffset?: any, length?: number): Contents {
   if (typeof value === "string") return asBuffer(bytesOf(value, encodingOrOffset));
   if (value instanceof ArrayBuffer) return new Contents(value, encodingOrOffset, length);
   const items = value?.type === "Buffer" ? value.data : value;
-  if (typeof items?.length !== "number") throw wrongType("first", "a string, a Buffer, an ArrayBuffer or an array", value);
+  if (typeof items?.length !== "number")
+    throw wrongType("first", "a string, a Buffer, an ArrayBuffer or an array", value);
   return new Contents(items as ArrayLike<number>);
 }
 

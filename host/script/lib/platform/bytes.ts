@@ -6,7 +6,9 @@ import { type Bytes, type Encoding, native } from "./native.ts";
 export type Binary = ArrayBufferLike | ArrayBufferView;
 
 const ENCODINGS = new Map<string, Encoding>([
-  ...(["utf8", "utf16le", "latin1", "ascii", "hex", "base64", "base64url"] as const).map((name) => [name, name] as const),
+  ...(["utf8", "utf16le", "latin1", "ascii", "hex", "base64", "base64url"] as const).map(
+    (name) => [name, name] as const,
+  ),
   ["utf-8", "utf8"],
   ["binary", "latin1"],
   ["utf-16le", "utf16le"],
@@ -36,7 +38,10 @@ export function bytesOf(data: string | Binary, encoding?: string | null): Bytes 
   throw wrongType("data", "a string, a Buffer or a typed array", data);
 }
 
-export function concat(chunks: readonly Uint8Array[], length = chunks.reduce((sum, { length }) => sum + length, 0)): Bytes {
+export function concat(
+  chunks: readonly Uint8Array[],
+  length = chunks.reduce((sum, { length }) => sum + length, 0),
+): Bytes {
   const all = new Uint8Array(length);
   let at = 0;
   for (const chunk of chunks) {

@@ -19,7 +19,8 @@ const LACKING: Record<string, string> = {
   "fs/promises": "chown glob opendir statfs symlink watch",
   module: "register",
   util: "parseArgs",
-  zlib: "brotliCompress brotliCompressSync brotliDecompress brotliDecompressSync createBrotliCompress createBrotliDecompress",
+  zlib: `brotliCompress brotliCompressSync brotliDecompress brotliDecompressSync createBrotliCompress
+    createBrotliDecompress`,
 };
 
 const cache: Record<string, Module> = Object.create(null);

@@ -8,7 +8,11 @@ type State = { depth: number; breakLength: number; most: number; parents: object
 const CUSTOM = Symbol.for("nodejs.util.inspect.custom");
 
 export function inspect(value: unknown, options?: Options | boolean, legacyDepth?: number | null): string {
-  const { depth = 2, breakLength = 80, maxArrayLength = 100 } = typeof options === "object" && options ? options : { depth: legacyDepth } as Options;
+  const {
+    depth = 2,
+    breakLength = 80,
+    maxArrayLength = 100,
+  } = typeof options === "object" && options ? options : ({ depth: legacyDepth } as Options);
   return show(value, { depth: depth ?? Infinity, breakLength, most: maxArrayLength ?? Infinity, parents: [] });
 }
 inspect.custom = CUSTOM;
@@ -87,7 +91,9 @@ function labelOf(value: object): string | undefined {
   if (value instanceof Date) return value.toJSON() ?? "Invalid Date";
   if (value instanceof RegExp) return String(value);
   if (typeof value !== "function") return undefined;
-  if (Function.prototype.toString.call(value).startsWith("class")) return `[class ${value.name || "(anonymous)"}]`;
+  // Boa does not keep a class's source, and only a class has a fixed prototype.
+  if (Object.getOwnPropertyDescriptor(value, "prototype")?.writable === false)
+    return `[class ${value.name || "(anonymous)"}]`;
   return `[${value.constructor?.name}${value.name ? `: ${value.name}` : " (anonymous)"}]`;
 }
 

@@ -30,7 +30,11 @@ const LAYOUTS: [locale: RegExp, order: string, mark: string, padded: boolean, co
 ];
 const CURRENCIES: Record<string, string> = { USD: "$", EUR: "€", GBP: "£", JPY: "¥", CNY: "CN¥", INR: "₹" };
 const SORT_KEYS: ((text: string) => string)[] = [
-  (text) => text.toLowerCase().normalize("NFD").replace(/[\u0300-\u036f]/g, ""),
+  (text) =>
+    text
+      .toLowerCase()
+      .normalize("NFD")
+      .replace(/[\u0300-\u036f]/g, ""),
   (text) => text.toLowerCase().normalize("NFD"),
   (text) => [...text].map((letter) => Number(letter !== letter.toLowerCase())).join(""),
 ];
@@ -94,7 +98,14 @@ class DateTimeFormat {
     const day = this.#part("day", local.getUTCDate(), padded && !isInWords);
     const year = this.#part("year", local.getUTCFullYear());
     const named: Record<string, Part | undefined> = { year, month, day };
-    if (!isInWords) return [weekday, joined(order.split(" ").map((name) => named[name]), mark)];
+    if (!isInWords)
+      return [
+        weekday,
+        joined(
+          order.split(" ").map((name) => named[name]),
+          mark,
+        ),
+      ];
     if (order.startsWith("day") || !day) return [weekday, joined([day, month, year], " ")];
     return [weekday, joined([month, day], " "), joined([year], "")];
   }
@@ -105,7 +116,10 @@ class DateTimeFormat {
     const hours = local.getUTCHours();
     const shown = this.#part("hour", isHalved ? hours % 12 || 12 : hours, !isHalved);
     const rest = [this.#part("minute", local.getUTCMinutes(), true), this.#part("second", local.getUTCSeconds(), true)];
-    const period = [{ type: "literal", value: " " }, { type: "dayPeriod", value: hours < 12 ? "AM" : "PM" }];
+    const period = [
+      { type: "literal", value: " " },
+      { type: "dayPeriod", value: hours < 12 ? "AM" : "PM" },
+    ];
     return [...joined([shown, ...rest], ":"), ...(isHalved && hour ? period : [])];
   }
 
@@ -135,7 +149,9 @@ class NumberFormat {
     const cents = style === "currency" && currency !== "JPY" && !thousands ? 2 : 0;
     const usual = notation === "compact" ? Number(size < 10) : style === "percent" || style === "currency" ? cents : 3;
     const least = minimumFractionDigits ?? Math.min(cents, maximumFractionDigits ?? cents);
-    const [whole, decimals = ""] = size.toFixed(maximumFractionDigits ?? Math.max(least, usual)).split(".");
+    // Halves round up, even those that a binary fraction holds as slightly less.
+    const nudged = Number.isInteger(size) ? size : size * (1 + Number.EPSILON);
+    const [whole, decimals = ""] = nudged.toFixed(maximumFractionDigits ?? Math.max(least, usual)).split(".");
     const fraction = decimals.replace(/0+$/, "").padEnd(least, "0");
     const figures = (useGrouping ? whole.replace(/\B(?=(\d{3})+$)/g, ",") : whole) + (fraction && `.${fraction}`);
     const prefix = style === "currency" ? (CURRENCIES[currency] ?? `${currency}\u00a0`) : "";

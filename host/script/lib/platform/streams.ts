@@ -53,7 +53,13 @@ export class Duplex extends Stream {
   destroyed = false;
   closed = false;
   errored: Error | null = null;
-  [READING] = { chunks: [] as any[], isBusy: false, isDue: false, hasEnded: false, decoder: undefined as StringDecoder | undefined };
+  [READING] = {
+    chunks: [] as any[],
+    isBusy: false,
+    isDue: false,
+    hasEnded: false,
+    decoder: undefined as StringDecoder | undefined,
+  };
   [WRITING] = { queue: [] as Write[], isBusy: false, needsDrain: false, decodes: true };
 
   constructor(options: Options = {}) {
@@ -165,7 +171,12 @@ export class Duplex extends Stream {
     const isKept = this.writableObjectMode || Buffer.isBuffer(chunk) || (typeof chunk === "string" && !writing.decodes);
     const stored = isKept ? chunk : Buffer.from(chunk, encoding);
     const size = this.writableObjectMode ? 1 : stored.length;
-    writing.queue.push({ chunk: stored, encoding: Buffer.isBuffer(stored) ? "buffer" : (encoding ?? "utf8"), size, done });
+    writing.queue.push({
+      chunk: stored,
+      encoding: Buffer.isBuffer(stored) ? "buffer" : (encoding ?? "utf8"),
+      size,
+      done,
+    });
     this.writableLength += size;
     writing.needsDrain ||= this.writableLength >= this.writableHighWaterMark;
     writeNext(this);
@@ -253,12 +264,14 @@ function writeNext(stream: Duplex): void {
   const write = writing.queue[0];
   if (writing.isBusy || stream.destroyed || (!write && !stream.writableEnded)) return;
   writing.isBusy = true;
-  const then = (proceed: () => void): Done => (error) =>
-    queueMicrotask(() => {
-      write?.done?.(error);
-      if (error) stream.destroy(error);
-      else proceed();
-    });
+  const then =
+    (proceed: () => void): Done =>
+    (error) =>
+      queueMicrotask(() => {
+        write?.done?.(error);
+        if (error) stream.destroy(error);
+        else proceed();
+      });
   if (!write) return stream._final(then(() => finish(stream)));
   const proceed = () => {
     writing.queue.shift();

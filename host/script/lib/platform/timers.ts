@@ -140,5 +140,9 @@ export function clearTimeout(timer?: Timeout | number | string | null): void {
 export { clearTimeout as clearImmediate, clearTimeout as clearInterval };
 
 const CUSTOM = Symbol.for("nodejs.util.promisify.custom");
-Reflect.set(setTimeout, CUSTOM, (delay: number, value: unknown) => new Promise((done) => setTimeout(done, delay, value)));
+Reflect.set(
+  setTimeout,
+  CUSTOM,
+  (delay: number, value: unknown) => new Promise((done) => setTimeout(done, delay, value)),
+);
 Reflect.set(setImmediate, CUSTOM, (value: unknown) => new Promise((done) => setImmediate(done, value)));

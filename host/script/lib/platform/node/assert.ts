@@ -25,7 +25,10 @@ export function ok(value: unknown, message: Message = "The expression evaluated 
 function comparing(relation: string, holds: (actual: any, expected: any) => boolean) {
   return [true, false].map((wanted) => (actual: unknown, expected: unknown, message?: Message) => {
     if (holds(actual, expected) === wanted) return;
-    fail(message ?? `Expected ${inspect(actual)} ${wanted ? "to" : "not to"} ${relation} ${inspect(expected)}`, { actual, expected });
+    fail(message ?? `Expected ${inspect(actual)} ${wanted ? "to" : "not to"} ${relation} ${inspect(expected)}`, {
+      actual,
+      expected,
+    });
   });
 }
 
@@ -38,7 +41,18 @@ export function ifError(value: unknown): void {
   if (value !== undefined && value !== null) fail(`ifError got unwanted exception: ${inspect(value)}`);
 }
 
-const checks = { AssertionError, fail, ok, ifError, match, doesNotMatch, strictEqual, notStrictEqual, deepStrictEqual, notDeepStrictEqual };
+const checks = {
+  AssertionError,
+  fail,
+  ok,
+  ifError,
+  match,
+  doesNotMatch,
+  strictEqual,
+  notStrictEqual,
+  deepStrictEqual,
+  notDeepStrictEqual,
+};
 
 export const strict = Object.assign(ok.bind(undefined), checks, {
   equal: strictEqual,

@@ -43,7 +43,9 @@ function jobOf(file: string, rest: any[], defaults?: Options): Job {
 }
 
 function payloadOf({ command, options }: Job, input = options.input): object {
-  const changed = Object.entries(options.env ?? process.env).filter(([name, value]) => value !== undefined && value !== machine.env[name]);
+  const changed = Object.entries(options.env ?? process.env).filter(
+    ([name, value]) => value !== undefined && value !== machine.env[name],
+  );
   return {
     command,
     cwd: options.cwd ? resolve(options.cwd) : undefined,
@@ -57,7 +59,10 @@ function checked({ file, options }: Job, outcome: Outcome): Outcome {
   if (outcome.code === NOT_FOUND && !options.shell) {
     throw coded(new Error(`spawn ${file} ENOENT`), "ENOENT", { errno: -2, syscall: `spawn ${file}`, path: file });
   }
-  for (const [fd, stream] of [[1, "stdout"], [2, "stderr"]] as const) {
+  for (const [fd, stream] of [
+    [1, "stdout"],
+    [2, "stderr"],
+  ] as const) {
     const how = Array.isArray(options.stdio) ? options.stdio[fd] : options.stdio;
     if (how === "inherit" && outcome[stream]) output.write(stream, outcome[stream]);
   }
@@ -150,7 +155,8 @@ function start(job: Job): ChildProcess {
   const child = new ChildProcess(job);
   const text = { stdout: "", stderr: "" };
   let problem: Error | null = null;
-  for (const stream of ["stdout", "stderr"] as const) child[stream].setEncoding("utf8").on("data", (part) => (text[stream] += part));
+  for (const stream of ["stdout", "stderr"] as const)
+    child[stream].setEncoding("utf8").on("data", (part) => (text[stream] += part));
   child.on("error", (error) => (problem = error));
   return child.on("close", (code, signal) => {
     if (code !== 0) problem ??= failure(job, text.stderr, { code, signal, killed: child.killed });
@@ -163,7 +169,13 @@ function runBlocking(job: Job) {
     const { code, stdout, stderr } = checked(job, ask<Outcome>("exec", payloadOf(job)).value);
     const printed = { stdout: encoded(stdout, job.options), stderr: encoded(stderr, job.options) };
     const error = code === null ? coded(new Error(`spawnSync ${job.file} ETIMEDOUT`), "ETIMEDOUT") : undefined;
-    return { status: code, signal: error ? "SIGTERM" : null, ...printed, output: [null, printed.stdout, printed.stderr], error };
+    return {
+      status: code,
+      signal: error ? "SIGTERM" : null,
+      ...printed,
+      output: [null, printed.stdout, printed.stderr],
+      error,
+    };
   } catch (error) {
     return { status: null, signal: null, stdout: null, stderr: null, output: null, error };
   }
@@ -185,7 +197,8 @@ export const execFileSync = (file: string, ...rest: unknown[]) => outputOf(jobOf
 for (const run of [exec, execFile]) {
   Reflect.set(run, Symbol.for("nodejs.util.promisify.custom"), (file: string, ...rest: unknown[]) => {
     const { promise, resolve, reject } = Promise.withResolvers();
-    const callback: Callback = (error, stdout, stderr) => (error ? reject(Object.assign(error, { stdout, stderr })) : resolve({ stdout, stderr }));
+    const callback: Callback = (error, stdout, stderr) =>
+      error ? reject(Object.assign(error, { stdout, stderr })) : resolve({ stdout, stderr });
     return Object.assign(promise, { child: run(file, ...rest, callback) });
   });
 }

@@ -13,7 +13,10 @@ function add<T extends Emitter>(emitter: T, name: Name, listener: Listener, isFi
   if (typeof listener !== "function") throw wrongType("listener", "of type function", listener);
   emitter.emit("newListener", name, listener.listener ?? listener);
   const others = emitter.rawListeners(name);
-  tables.set(emitter, (tables.get(emitter) ?? new Map()).set(name, isFirst ? [listener, ...others] : [...others, listener]));
+  tables.set(
+    emitter,
+    (tables.get(emitter) ?? new Map()).set(name, isFirst ? [listener, ...others] : [...others, listener]),
+  );
   return emitter;
 }
 
@@ -62,7 +65,9 @@ class Emitter {
   emit(name: Name, ...args: unknown[]): boolean {
     const listeners = tables.get(this)?.get(name);
     if (!listeners && name === "error") {
-      throw args[0] instanceof Error ? args[0] : coded(new Error(`Unhandled error. (${args[0]})`), "ERR_UNHANDLED_ERROR");
+      throw args[0] instanceof Error
+        ? args[0]
+        : coded(new Error(`Unhandled error. (${args[0]})`), "ERR_UNHANDLED_ERROR");
     }
     for (const listener of listeners ?? []) listener.apply(this, args);
     return listeners !== undefined;

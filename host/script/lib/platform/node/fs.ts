@@ -1,11 +1,10 @@
 // `node:fs`, with the forms that take a callback.
 
-import * as files from "../files.ts";
+import * as files from "../files/sync.ts";
 import { load } from "../host.ts";
 import { Buffer } from "../buffer.ts";
 import * as withPromises from "./fs/promises.ts";
 
-// prettier-ignore
 export const {
   accessSync, appendFileSync, chmodSync, closeSync, constants, copyFileSync, cpSync, Dirent, existsSync, fstatSync,
   fsyncSync, linkSync, lstatSync, mkdirSync, mkdtempSync, openSync, readdirSync, readFileSync, readlinkSync, readSync,
@@ -30,7 +29,6 @@ function withCallback(action: (...args: any[]) => unknown) {
   };
 }
 
-// prettier-ignore
 export const [
   access, appendFile, chmod, close, copyFile, cp, fstat, fsync, ftruncate, link, lstat, mkdir, mkdtemp, open, read,
   readdir, readFile, readlink, realpath, rename, rm, rmdir, stat, truncate, unlink, utimes, write, writeFile,
@@ -50,11 +48,16 @@ function streams() {
 }
 
 export function createReadStream(path: files.Path, options: StreamOptions | string = {}) {
-  const { encoding, start = 0, end = Infinity, highWaterMark = 1 << 16 } = typeof options === "string" ? ({ encoding: options } as StreamOptions) : options;
+  const {
+    encoding,
+    start = 0,
+    end = Infinity,
+    highWaterMark = 1 << 16,
+  } = typeof options === "string" ? ({ encoding: options } as StreamOptions) : options;
   function* chunks() {
     const fd = openSync(path);
     try {
-      for (let at = start; ; ) {
+      for (let at = start; ;) {
         const chunk = Buffer.alloc(Math.min(highWaterMark, end + 1 - at));
         const length = readSync(fd, chunk, 0, chunk.length, at);
         if (length === 0) return;

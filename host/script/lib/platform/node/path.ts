@@ -45,7 +45,8 @@ export function join(...paths: string[]): string {
 
 export function resolve(...paths: string[]): string {
   const start = paths.findLastIndex(isAbsolute);
-  const from = start < 0 ? [load<typeof import("../machine.ts")>("platform/machine").machine.cwd, ...paths] : paths.slice(start);
+  const from =
+    start < 0 ? [load<typeof import("../machine.ts")>("platform/machine").machine.cwd, ...paths] : paths.slice(start);
   return `/${namesIn(from.join("/")).join("/")}`;
 }
 
@@ -77,7 +78,13 @@ export function extname(path: string): string {
 export function parse(path: string): Parsed {
   const [root, base, ext] = [isAbsolute(path) ? "/" : "", basename(path), extname(path)];
   const slash = withoutEndSlashes(path).lastIndexOf("/");
-  return { root, dir: slash > 0 ? path.slice(0, slash) : root, base, ext, name: base.slice(0, base.length - ext.length) };
+  return {
+    root,
+    dir: slash > 0 ? path.slice(0, slash) : root,
+    base,
+    ext,
+    name: base.slice(0, base.length - ext.length),
+  };
 }
 
 export function format({ root = "", dir, base, name = "", ext = "" }: Partial<Parsed>): string {
@@ -92,7 +99,6 @@ export function toNamespacedPath(path: string): string {
 /** Only what is used to turn away a Windows path. */
 export const win32 = { sep: "\\", delimiter: ";", isAbsolute: (path: string) => /^([a-z]:)?[\\/]/i.test(path) };
 
-// prettier-ignore
 export const posix = {
   basename, delimiter, dirname, extname, format, isAbsolute, join, normalize, parse, relative, resolve, sep,
   toNamespacedPath, win32,

@@ -2,7 +2,6 @@
 
 import { process } from "../process.ts";
 
-// prettier-ignore
 export const {
   arch, argv, cwd, emitWarning, env, execArgv, execPath, exit, hrtime, memoryUsage, nextTick, pid, platform, ppid,
   release, stderr, stdout, umask, uptime, version, versions,

@@ -19,8 +19,11 @@ export function parse(query = "", between?: string, equals?: string): Record<str
 }
 
 export function stringify(values?: object | null, between?: string, equals?: string): string {
-  const text = (value: unknown) => (["string", "number", "bigint", "boolean"].includes(typeof value) ? escape(String(value)) : "");
-  const pairs = Object.entries(values ?? {}).flatMap(([name, value]) => [value].flat().map((item) => text(name) + (equals || "=") + text(item)));
+  const text = (value: unknown) =>
+    ["string", "number", "bigint", "boolean"].includes(typeof value) ? escape(String(value)) : "";
+  const pairs = Object.entries(values ?? {}).flatMap(([name, value]) =>
+    [value].flat().map((item) => text(name) + (equals || "=") + text(item)),
+  );
   return pairs.join(between || "&");
 }
 

@@ -117,20 +117,29 @@ export function pipeline(...stages: any[]): Base {
     if (error) for (const stream of streams) stream.destroy(error);
     callback(error, value);
   };
-  return (Array.isArray(stages[0]) && stages.length === 1 ? stages[0] : stages).reduce((before: any, stage: any, index: number, all: unknown[]) => {
-    const made = typeof stage === "function" ? stage(before) : stage;
-    if (made instanceof Promise) return made.then((value) => report(undefined, value), report);
-    const stream: Base = made.pipe ? made : Source.from(made);
-    const isLast = index === all.length - 1;
-    streams.push(stream);
-    finished(stream, { readable: !isLast, writable: index > 0 }, (error?: Error) => (error || isLast) && report(error));
-    return before && stream === stage ? before.pipe(stream) : stream;
-  }, undefined);
+  return (Array.isArray(stages[0]) && stages.length === 1 ? stages[0] : stages).reduce(
+    (before: any, stage: any, index: number, all: unknown[]) => {
+      const made = typeof stage === "function" ? stage(before) : stage;
+      if (made instanceof Promise) return made.then((value) => report(undefined, value), report);
+      const stream: Base = made.pipe ? made : Source.from(made);
+      const isLast = index === all.length - 1;
+      streams.push(stream);
+      finished(
+        stream,
+        { readable: !isLast, writable: index > 0 },
+        (error?: Error) => (error || isLast) && report(error),
+      );
+      return before && stream === stage ? before.pipe(stream) : stream;
+    },
+    undefined,
+  );
 }
 
 function promised(action: (...args: any[]) => unknown) {
   return (...args: unknown[]) =>
-    new Promise((resolve, reject) => action(...args, (error: unknown, value: unknown) => (error ? reject(error) : resolve(value))));
+    new Promise((resolve, reject) =>
+      action(...args, (error: unknown, value: unknown) => (error ? reject(error) : resolve(value))),
+    );
 }
 
 export const promises = { finished: promised(finished), pipeline: promised(pipeline) };

@@ -18,7 +18,8 @@ function queries() {
 export function fileURLToPath(location: string | URL): string {
   const { protocol, host, pathname } = new URL(location);
   if (protocol !== "file:") throw coded(new TypeError("The URL must be of scheme file"), "ERR_INVALID_URL_SCHEME");
-  if (host || /%2f/i.test(pathname)) throw coded(new TypeError("The URL is not a local path"), "ERR_INVALID_FILE_URL_PATH");
+  if (host || /%2f/i.test(pathname))
+    throw coded(new TypeError("The URL is not a local path"), "ERR_INVALID_FILE_URL_PATH");
   return decodeURIComponent(pathname);
 }
 

@@ -80,7 +80,10 @@ function isEqual(one: any, other: any, parents: unknown[][]): boolean {
     if (one.size !== other.size || ![...one].every(matches)) return false;
   } else if (!same(essenceOf(one), essenceOf(other))) return false;
   const keys = Object.keys(one);
-  return keys.length === Object.keys(other).length && keys.every((key) => Object.hasOwn(other, key) && same(one[key], other[key]));
+  return (
+    keys.length === Object.keys(other).length &&
+    keys.every((key) => Object.hasOwn(other, key) && same(one[key], other[key]))
+  );
 }
 
 /** What an object holds apart from its properties. */

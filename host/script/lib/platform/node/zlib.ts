@@ -8,7 +8,13 @@ import { type Compression, native } from "../native.ts";
 type Options = { level?: number };
 type Convert = (data: string | Binary, options?: Options) => Buffer;
 
-export const constants = { Z_NO_COMPRESSION: 0, Z_BEST_SPEED: 1, Z_BEST_COMPRESSION: 9, Z_DEFAULT_COMPRESSION: -1, Z_SYNC_FLUSH: 2 };
+export const constants = {
+  Z_NO_COMPRESSION: 0,
+  Z_BEST_SPEED: 1,
+  Z_BEST_COMPRESSION: 9,
+  Z_DEFAULT_COMPRESSION: -1,
+  Z_SYNC_FLUSH: 2,
+};
 
 function compressor(format: Compression): Convert {
   return (data, { level = -1 } = {}) => asBuffer(native.compress(bytesOf(data), format, level < 0 ? 6 : level));

@@ -15,7 +15,9 @@ export class Blob {
   type: string;
 
   constructor(parts: Iterable<unknown> = [], { type = "" } = {}) {
-    const chunks = [...parts].map((part) => (part instanceof Blob ? contentOf(part) : bytesOf(isBinary(part) ? part : String(part))));
+    const chunks = [...parts].map((part) =>
+      part instanceof Blob ? contentOf(part) : bytesOf(isBinary(part) ? part : String(part)),
+    );
     contents.set(this, concat(chunks));
     this.size = contentOf(this).length;
     this.type = /[^ -~]/.test(type) ? "" : type.toLowerCase();

@@ -90,7 +90,7 @@ export class Body {
     const content = this[TAKE]() ?? new Uint8Array();
     if (content instanceof Uint8Array) return concat([content]);
     const [source, chunks] = [sourceOf(content), [] as Uint8Array[]];
-    for (let chunk; (chunk = await source.read()); ) chunks.push(chunk);
+    for (let chunk; (chunk = await source.read());) chunks.push(chunk);
     return concat(chunks);
   }
 

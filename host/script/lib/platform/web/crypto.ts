@@ -16,7 +16,9 @@ function nameOf(algorithm: Algorithm): string {
 
 /** The engine's name for a hash, from any of the ways to spell it. */
 export function hashNamed(algorithm: Algorithm): string {
-  const name = nameOf(algorithm).toLowerCase().replace(/^rsa-|-/g, "");
+  const name = nameOf(algorithm)
+    .toLowerCase()
+    .replace(/^rsa-|-/g, "");
   if (!HASHES.includes(name)) throw unsupported(`The hash ${nameOf(algorithm)}`);
   return name;
 }
@@ -26,7 +28,9 @@ export function getHashes(): string[] {
 }
 
 export function isSameSecret(one: Uint8Array, other: Uint8Array): boolean {
-  return one.length === other.length && one.reduce((differences, byte, at) => differences | (byte ^ other[at]), 0) === 0;
+  return (
+    one.length === other.length && one.reduce((differences, byte, at) => differences | (byte ^ other[at]), 0) === 0
+  );
 }
 
 export function getRandomValues<T extends ArrayBufferView>(array: T): T {

@@ -5,7 +5,12 @@ import { native } from "../native.ts";
 
 type Listener = ((event: Event) => void) | { handleEvent(event: Event): void };
 
-const CODES: Record<string, number> = { InvalidCharacterError: 5, AbortError: 20, TimeoutError: 23, DataCloneError: 25 };
+const CODES: Record<string, number> = {
+  InvalidCharacterError: 5,
+  AbortError: 20,
+  TimeoutError: 23,
+  DataCloneError: 25,
+};
 
 export class DOMException extends Error {
   constructor(message = "", name = "Error") {
@@ -73,7 +78,9 @@ export class EventTarget {
     for (const [listener, once] of new Map(listeners)) {
       if (event.cancelBubble || !listeners?.has(listener)) continue;
       if (once) listeners.delete(listener);
-      runIn(native.scope(), () => (typeof listener === "function" ? listener.call(this, event) : listener.handleEvent(event)));
+      runIn(native.scope(), () =>
+        typeof listener === "function" ? listener.call(this, event) : listener.handleEvent(event),
+      );
     }
     return !event.defaultPrevented;
   }

@@ -1,15 +1,19 @@
 // `fetch`. The host makes the request, under the plugin's grants.
 
-import { coded } from "../errors.ts";
 import { abort, request as send } from "../host.ts";
 import { native } from "../native.ts";
 import { Body, Source, TAKE } from "./body.ts";
 
-type RequestInit = { method?: string; headers?: object; body?: unknown; redirect?: string; signal?: AbortSignal | null };
+type RequestInit = {
+  method?: string;
+  headers?: object;
+  body?: unknown;
+  redirect?: string;
+  signal?: AbortSignal | null;
+};
 type ResponseInit = { status?: number; statusText?: string; headers?: object };
 type Head = { status: number; url: string; headers: [string, string][] };
 
-// prettier-ignore
 const REASONS: Record<number, string> = {
   200: "OK", 201: "Created", 202: "Accepted", 204: "No Content", 206: "Partial Content", 301: "Moved Permanently",
   302: "Found", 303: "See Other", 304: "Not Modified", 307: "Temporary Redirect", 308: "Permanent Redirect",
@@ -32,12 +36,13 @@ export class Request extends Body {
     const body = init.body ?? base?.[TAKE]() ?? null;
     super(body, init.headers ?? base?.headers);
     const url = base?.url ?? native.parseUrl(input)?.[0];
-    if (!url) throw coded(new TypeError(`Failed to parse URL from ${input}`), "ERR_INVALID_URL");
+    if (!url) throw new TypeError(`Failed to parse URL from ${input}`);
     this.url = url;
     this.method = (init.method ?? base?.method ?? "GET").toUpperCase();
     this.redirect = init.redirect ?? base?.redirect ?? "follow";
     this.signal = init.signal ?? base?.signal ?? new AbortController().signal;
-    if (body !== null && ["GET", "HEAD"].includes(this.method)) throw new TypeError("Request with GET/HEAD method cannot have body.");
+    if (body !== null && ["GET", "HEAD"].includes(this.method))
+      throw new TypeError("Request with GET/HEAD method cannot have body.");
   }
 
   clone(): Request {
@@ -99,7 +104,9 @@ export async function fetch(input: Request | URL | string, init?: RequestInit): 
   };
 
   const bytes = await request.bytes();
-  const { id, value: head } = await send<Head>("fetch", { method, url, headers, redirect }, { bytes, signal }).catch(fail);
+  const { id, value: head } = await send<Head>("fetch", { method, url, headers, redirect }, { bytes, signal }).catch(
+    fail,
+  );
   const finish = () => {
     signal.removeEventListener("abort", finish);
     abort(id);
@@ -113,6 +120,9 @@ export async function fetch(input: Request | URL | string, init?: RequestInit): 
   if (hasBody) signal.addEventListener("abort", finish);
   else finish();
 
-  const response = new Response(hasBody ? new Source(read, finish) : null, { ...head, statusText: REASONS[head.status] });
+  const response = new Response(hasBody ? new Source(read, finish) : null, {
+    ...head,
+    statusText: REASONS[head.status],
+  });
   return Object.assign(response, { url: head.url, redirected: head.url !== url.split("#")[0], type: "basic" });
 }

@@ -76,7 +76,10 @@ export class ReadableStream<T = unknown> {
   }
 
   static from<T>(chunks: Iterable<T> | AsyncIterable<T>): ReadableStream<T> {
-    const iterator = Symbol.asyncIterator in Object(chunks) ? (chunks as AsyncIterable<T>)[Symbol.asyncIterator]() : (chunks as Iterable<T>)[Symbol.iterator]();
+    const iterator =
+      Symbol.asyncIterator in Object(chunks)
+        ? (chunks as AsyncIterable<T>)[Symbol.asyncIterator]()
+        : (chunks as Iterable<T>)[Symbol.iterator]();
     const pull = async (controller: Controller<T>) => {
       const { done, value } = await iterator.next();
       if (done) controller.close();
@@ -121,13 +124,18 @@ export class ReadableStream<T = unknown> {
         this.#reads.push(resolve);
         this.#advance();
       });
-    return { releaseLock: lock(this), read, cancel: (reason?: unknown) => this.cancel(reason), closed: this.#closed.promise };
+    return {
+      releaseLock: lock(this),
+      read,
+      cancel: (reason?: unknown) => this.cancel(reason),
+      closed: this.#closed.promise,
+    };
   }
 
   async *values({ preventCancel = false } = {}): AsyncGenerator<T> {
     const reader = this.getReader();
     try {
-      for (let result; !(result = await reader.read()).done; ) yield result.value;
+      for (let result; !(result = await reader.read()).done;) yield result.value;
     } finally {
       reader.releaseLock();
       if (!preventCancel) await this.cancel();
@@ -149,7 +157,10 @@ export class ReadableStream<T = unknown> {
     return [0, 1].map(() => {
       let own: Controller<T>;
       const cancel = (reason: unknown) => open.delete(own) && open.size === 0 && this.cancel(reason);
-      return new ReadableStream<T>({ start: (controller) => open.add((own = controller)), pull, cancel }, { highWaterMark: 0 });
+      return new ReadableStream<T>(
+        { start: (controller) => open.add((own = controller)), pull, cancel },
+        { highWaterMark: 0 },
+      );
     });
   }
 
@@ -234,7 +245,11 @@ export class TransformStream<In = unknown, Out = In> {
     /** Settles when the reader wants more, or has left. */
     let demand = outcome();
     const cancel = (reason: unknown) => demand.reject(reason);
-    this.readable = new ReadableStream<Out>({ start: (given) => (output = given), pull: () => demand.resolve(), cancel });
+    this.readable = new ReadableStream<Out>({
+      start: (given) => (output = given),
+      pull: () => demand.resolve(),
+      cancel,
+    });
     const controller = { enqueue: output.enqueue, error: output.error, terminate: output.close };
     const write = async (chunk: In) => {
       if (output.desiredSize <= 0) await (demand = outcome()).promise;

@@ -46,13 +46,15 @@ export class TextDecoder {
 
 export function btoa(value: unknown): string {
   const bytes = native.toBytes(String(value), "latin1");
-  if (native.toText(bytes, "latin1") !== String(value)) throw new DOMException("Invalid character", "InvalidCharacterError");
+  if (native.toText(bytes, "latin1") !== String(value))
+    throw new DOMException("Invalid character", "InvalidCharacterError");
   return native.toText(bytes, "base64");
 }
 
 export function atob(value: unknown): string {
   const padded = String(value).replace(/[\t\n\f\r ]+/g, "");
   const digits = padded.length % 4 === 0 ? padded.replace(/==?$/, "") : padded;
-  if (digits.length % 4 === 1 || /[^A-Za-z\d+/]/.test(digits)) throw new DOMException("Invalid character", "InvalidCharacterError");
+  if (digits.length % 4 === 1 || /[^A-Za-z\d+/]/.test(digits))
+    throw new DOMException("Invalid character", "InvalidCharacterError");
   return native.toText(native.toBytes(digits, "base64"), "latin1");
 }

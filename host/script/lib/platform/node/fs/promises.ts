@@ -1,6 +1,6 @@
 // `node:fs/promises`. Each function does its work at once, and only the result is a promise.
 
-import * as files from "../../files.ts";
+import * as files from "../../files/sync.ts";
 
 export const constants = files.constants;
 
@@ -41,7 +41,10 @@ export async function open(path: files.Path, flag?: string | number) {
       const target = ArrayBuffer.isView(buffer) ? buffer : buffer.buffer;
       return { bytesRead: files.readSync(fd, target, ...(target === buffer ? rest : [buffer])), buffer: target };
     }),
-    write: onFile((fd, buffer: string, ...rest: unknown[]) => ({ bytesWritten: files.writeSync(fd, buffer, ...rest), buffer })),
+    write: onFile((fd, buffer: string, ...rest: unknown[]) => ({
+      bytesWritten: files.writeSync(fd, buffer, ...rest),
+      buffer,
+    })),
     readFile: onFile(files.readFileSync),
     writeFile: onFile(files.writeFileSync),
     appendFile: onFile(files.writeFileSync),

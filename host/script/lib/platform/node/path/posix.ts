@@ -1,6 +1,5 @@
 // `node:path/posix`.
 
-// prettier-ignore
 export {
   basename, default, delimiter, dirname, extname, format, isAbsolute, join, normalize, parse, relative, resolve, sep,
 } from "../path.ts";

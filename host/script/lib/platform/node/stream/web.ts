@@ -1,3 +1,9 @@
 // `node:stream/web`.
 
-export { ReadableStream, TextDecoderStream, TextEncoderStream, TransformStream, WritableStream } from "../../web/streams.ts";
+export {
+  ReadableStream,
+  TextDecoderStream,
+  TextEncoderStream,
+  TransformStream,
+  WritableStream,
+} from "../../web/streams.ts";

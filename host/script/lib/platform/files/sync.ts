@@ -1,85 +1,32 @@
 // The synchronous file functions, from which `node:fs` and `node:fs/promises` make all their forms.
 
-import { type Binary, bytesOf } from "./bytes.ts";
-import { coded, wrongType } from "./errors.ts";
-import { ask, load, output } from "./host.ts";
-import { type FileKind, native, type Status } from "./native.ts";
-import { asBuffer, type Buffer } from "./buffer.ts";
-import { dirname, join, resolve } from "./node/path.ts";
+import { asBuffer, type Buffer } from "../buffer.ts";
+import { type Binary, bytesOf } from "../bytes.ts";
+import { output } from "../host.ts";
+import { type FileKind, native } from "../native.ts";
+import { dirname, join, resolve } from "../node/path.ts";
+import {
+  absolute, attempt, EEXIST, EINVAL, EISDIR, failure, onFile, type Path, raise, requireGrant,
+} from "./attempts.ts";
+import { Dirent, Stats } from "./stats.ts";
 
-export type Path = string | URL | Uint8Array;
+export { Dirent, type Path, Stats };
 export type Options = string | null | undefined | { encoding?: string | null; flag?: string | number };
 type Position = number | bigint | null;
 
-/** By WASI's number. */
-const ERRORS: Record<number, [code: string, errno: number, meaning: string]> = {
-  2: ["EACCES", -13, "permission denied"],
-  8: ["EBADF", -9, "bad file descriptor"],
-  20: ["EEXIST", -17, "file already exists"],
-  28: ["EINVAL", -22, "invalid argument"],
-  29: ["EIO", -5, "i/o error"],
-  31: ["EISDIR", -21, "illegal operation on a directory"],
-  32: ["ELOOP", -40, "too many symbolic links encountered"],
-  37: ["ENAMETOOLONG", -36, "name too long"],
-  44: ["ENOENT", -2, "no such file or directory"],
-  51: ["ENOSPC", -28, "no space left on device"],
-  54: ["ENOTDIR", -20, "not a directory"],
-  55: ["ENOTEMPTY", -39, "directory not empty"],
-  63: ["EPERM", -1, "operation not permitted"],
-  75: ["EXDEV", -18, "cross-device link not permitted"],
-};
-const [EACCES, EEXIST, EINVAL, EIO, EISDIR, ENOENT, EPERM] = [2, 20, 28, 29, 31, 44, 63];
-const MODES = { file: 0o100600, folder: 0o40700, link: 0o120777, other: 0 };
 const FLAGS: Record<string, string> = { r: "r", w: "wct", a: "ac", x: "x", "+": "rw", s: "" };
-const FLAG_BITS: [bit: number, letter: string][] = [[3, "w"], [64, "c"], [128, "x"], [512, "t"], [1024, "a"]];
+const FLAG_BITS: [bit: number, letter: string][] = [
+  [3, "w"],
+  [64, "c"],
+  [128, "x"],
+  [512, "t"],
+  [1024, "a"],
+];
 
-// prettier-ignore
 export const constants = {
   F_OK: 0, X_OK: 1, W_OK: 2, R_OK: 4, COPYFILE_EXCL: 1, S_IFMT: 0o170000, S_IFREG: 0o100000, S_IFDIR: 0o40000,
   S_IFLNK: 0o120000, O_RDONLY: 0, O_WRONLY: 1, O_RDWR: 2, O_CREAT: 64, O_EXCL: 128, O_TRUNC: 512, O_APPEND: 1024,
 };
-
-function absolute(path: Path): string {
-  if (typeof path === "string") return path && resolve(path);
-  if (path instanceof Uint8Array) return resolve(native.toText(path, "utf8"));
-  if (!path?.href) throw wrongType("path", "a string, a Buffer or a URL", path);
-  return load<typeof import("./node/url.ts")>("platform/node/url").fileURLToPath(path);
-}
-
-function failure(number: unknown, syscall: string, path?: string, advice = ""): unknown {
-  if (typeof number !== "number") return number;
-  const [code, errno, meaning] = ERRORS[number] ?? ERRORS[EIO];
-  const place = path === undefined ? "" : ` '${path}'`;
-  return coded(new Error(`${code}: ${meaning}, ${syscall}${place}${advice}`), code, { errno, syscall, path });
-}
-
-function requireGrant(syscall: string, path: string, write: boolean): void {
-  try {
-    ask("access", { path, write });
-  } catch (refusal) {
-    throw failure(EACCES, syscall, path, `: ${(refusal as Error).message}`);
-  }
-}
-
-/** Runs `action`, and throws as Node would. WASI cannot tell a missing grant from a missing file, so the host is asked. */
-function attempt<T>(syscall: string, target: Path, write: boolean, action: (path: string) => T): T {
-  const path = absolute(target);
-  if (!path) throw failure(ENOENT, syscall, path);
-  try {
-    return action(path);
-  } catch (error) {
-    if (error === ENOENT || error === EPERM || error === EACCES) requireGrant(syscall, path, write);
-    throw failure(error, syscall, path);
-  }
-}
-
-function onFile<T>(syscall: string, action: () => T): T {
-  try {
-    return action();
-  } catch (error) {
-    throw failure(error, syscall);
-  }
-}
 
 function withOpen<T>(file: Path | number, flag: string | number, action: (fd: number) => T): T {
   if (typeof file === "number") return action(file);
@@ -107,50 +54,6 @@ function offsetOf(position?: Position): number | undefined {
   return position === null || position === undefined || position < 0 ? undefined : Number(position);
 }
 
-class Entry {
-  #kind: FileKind;
-
-  constructor(kind: FileKind) {
-    this.#kind = kind;
-  }
-
-  isFile(): boolean {
-    return this.#kind === "file";
-  }
-
-  isDirectory(): boolean {
-    return this.#kind === "folder";
-  }
-
-  isSymbolicLink(): boolean {
-    return this.#kind === "link";
-  }
-
-  static {
-    for (const kind of ["BlockDevice", "CharacterDevice", "FIFO", "Socket"]) Reflect.set(this.prototype, `is${kind}`, () => false);
-  }
-}
-
-export class Dirent extends Entry {
-  constructor(kind: FileKind, name: string, parentPath: string) {
-    super(kind);
-    Object.assign(this, { name, parentPath, path: parentPath });
-  }
-}
-
-export class Stats extends Entry {
-  size: number;
-
-  constructor([kind, size, mtimeMs, atimeMs, birthtimeMs]: Status) {
-    super(kind);
-    this.size = size;
-    Object.assign(this, { mode: MODES[kind], nlink: 1, uid: 0, gid: 0, dev: 0, ino: 0 });
-    for (const [name, ms] of Object.entries({ atime: atimeMs, mtime: mtimeMs, ctime: mtimeMs, birthtime: birthtimeMs })) {
-      Object.assign(this, { [`${name}Ms`]: ms, [name]: new Date(Math.round(ms)) });
-    }
-  }
-}
-
 export function openSync(file: Path, flag: string | number = "r", _mode?: number): number {
   const how =
     typeof flag === "number"
@@ -163,7 +66,13 @@ export function closeSync(fd: number): void {
   onFile("close", () => native.close(fd));
 }
 
-export function readSync(fd: number, target: ArrayBufferView, offset?: any, length?: number, position?: Position): number {
+export function readSync(
+  fd: number,
+  target: ArrayBufferView,
+  offset?: any,
+  length?: number,
+  position?: Position,
+): number {
   if (typeof offset === "object") return readSync(fd, target, offset?.offset, offset?.length, offset?.position);
   const room = bytesOf(target).subarray(offset);
   const bytes = onFile("read", () => native.read(fd, length ?? room.length, offsetOf(position)));
@@ -174,7 +83,11 @@ export function readSync(fd: number, target: ArrayBufferView, offset?: any, leng
 /** After text come its position and encoding. After bytes come their offset, length and position. */
 export function writeSync(fd: number, data: string | Binary, ...rest: any[]): number {
   const isText = typeof data === "string";
-  const bytes = isText ? bytesOf(data, rest[1]) : bytesOf(data).subarray(rest[0] ?? 0).subarray(0, rest[1] ?? undefined);
+  const bytes = isText
+    ? bytesOf(data, rest[1])
+    : bytesOf(data)
+        .subarray(rest[0] ?? 0)
+        .subarray(0, rest[1] ?? undefined);
   if (fd === 1 || fd === 2) output.write(fd === 1 ? "stdout" : "stderr", native.toText(bytes, "utf8"));
   else onFile("write", () => native.write(fd, bytes, offsetOf(rest[isText ? 0 : 2])));
   return bytes.length;
@@ -187,10 +100,6 @@ export function readFileSync(file: Path | number, options?: Options): string | B
       ? onFile("read", () => native.read(file, Number.MAX_SAFE_INTEGER))
       : attempt("open", file, false, (path) => (kindOf(path) === "folder" ? raise(EISDIR) : native.readFile(path)));
   return encoding ? asBuffer(bytes).toString(encoding) : asBuffer(bytes);
-}
-
-function raise(number: number): never {
-  throw number;
 }
 
 export function writeFileSync(file: Path | number, data: string | Binary, options?: Options): void {
@@ -248,7 +157,10 @@ export function utimesSync(file: Path | number, accessed: Date | number, modifie
   withOpen(file, "r+", (fd) => onFile("utime", () => native.setTimes(fd, ms(accessed), ms(modified))));
 }
 
-export function readdirSync(folder: Path, options?: { withFileTypes?: boolean; recursive?: boolean } | null): (string | Dirent)[] {
+export function readdirSync(
+  folder: Path,
+  options?: { withFileTypes?: boolean; recursive?: boolean } | null,
+): (string | Dirent)[] {
   const root = typeof folder === "string" ? folder : absolute(folder);
   const found: (string | Dirent)[] = [];
   const folders = [""];
@@ -312,7 +224,12 @@ export function copyFileSync(from: Path, to: Path, mode = 0): void {
   writeFileSync(to, readFileSync(from), { flag: mode & constants.COPYFILE_EXCL ? "wx" : "w" });
 }
 
-type CopyOptions = { recursive?: boolean; force?: boolean; errorOnExist?: boolean; filter?(from: string, to: string): boolean };
+type CopyOptions = {
+  recursive?: boolean;
+  force?: boolean;
+  errorOnExist?: boolean;
+  filter?(from: string, to: string): boolean;
+};
 
 export function cpSync(source: Path, target: Path, options: CopyOptions = {}): void {
   const [from, to] = [absolute(source), absolute(target)];
