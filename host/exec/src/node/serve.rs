@@ -14,6 +14,7 @@ use crate::environment;
 use crate::job::{Input, Job, Status};
 use crate::review::{Limits, Review, refusal};
 use crate::runner::{Launch, start_on_host};
+use crate::settings::{Ask, Security};
 
 const PATIENCE: Duration = Duration::from_hours(1);
 
@@ -77,8 +78,12 @@ impl Received {
         let workdir = request.cwd.as_ref().map(|folder| config.paths().expand_home(folder));
         let launch = Launch { script: Some(request.raw_command.clone()), workdir, env: request.env.clone() };
         launch.check()?;
-        let limits = Limits { security: request.security, ask: request.ask, by_gateway: true };
-        let review = Review::new(&agent, &caller, &request.raw_command, &launch, limits)?;
+        let review = |security, ask| {
+            Review::new(&agent, &caller, &request.raw_command, &launch, Limits { security, ask, by_gateway: true })
+        };
+        // By this machine's rules alone first, or a gateway that wants to be asked would turn a refusal into a question.
+        review(Security::Full, Ask::Off)?;
+        let review = review(request.security, request.ask)?;
         Ok(Self { request, agent, caller, launch, review })
     }
 }

@@ -115,7 +115,7 @@ async fn send(
         outbox.taken(&frame);
         let text = match frame {
             Frame::Response(text) => text,
-            Frame::Close => break,
+            Frame::Close => return timeout(STALL_TIME, outgoing.flush()).await.map_or(TOO_SLOW, |_| NORMAL),
             Frame::Event(name, payload) => {
                 seq += 1;
                 format!(r#"{{"type":"event","event":"{name}","payload":{payload},"seq":{seq}}}"#)
