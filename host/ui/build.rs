@@ -19,7 +19,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
         let mut hasher = DefaultHasher::new();
         std::fs::read(&file)?.hash(&mut hasher);
         let (name, tag) = (file.strip_prefix(&assets)?, format!("\"{:x}\"", hasher.finish()));
-        list += &format!("Asset {{ name: {name:?}, mime_type: {mime_type:?}, tag: {tag:?}, text: include_str!({file:?}) }},");
+        list += &format!(
+            "Asset {{ name: {name:?}, mime_type: {mime_type:?}, tag: {tag:?}, text: include_str!({file:?}) }},"
+        );
     }
     Ok(std::fs::write(Path::new(&std::env::var("OUT_DIR")?).join("assets.rs"), list + "]")?)
 }

@@ -21,7 +21,8 @@ declare namespace Wire {
   }
   type AgentEvent = RunEvent &
     (
-      | { stream: "assistant" | "thinking" | "note"; data: { delta: string } }
+      | { stream: "assistant"; data: { delta: string; text: string } }
+      | { stream: "thinking" | "note"; data: { delta: string } }
       | { stream: "lifecycle"; data: { phase: string } }
       | { stream: "tool"; data: ToolStart | ToolEnd }
     );

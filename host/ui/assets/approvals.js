@@ -65,7 +65,7 @@ function card({ title, description, allowedDecisions, sessionKey, cwd, host, que
     h("header", {}, icon(question ? "chat" : "shield"), h("h2", {}, heading), session),
     question ? h("p", {}, title) : h("pre", {}, literal(title)),
     description && h("p", "muted", ...withCode(literal(capitalised(description)))),
-    cwd && h("p", "muted", `Runs on ${literal(host ?? "host")}, in `, h("code", {}, literal(cwd))),
+    cwd && h("p", "muted", `Runs on the ${literal(host ?? "host")}, in `, h("code", {}, literal(cwd))),
     question ? questionForm(question, answer) : h("div", "actions", ...choices),
   );
 }
@@ -73,7 +73,13 @@ function card({ title, description, allowedDecisions, sessionKey, cwd, host, que
 /** @type {(question: {options: string[], secret: boolean}, answer: Answer) => HTMLElement} */
 function questionForm({ options, secret }, answer) {
   const type = secret ? "password" : "text";
-  const input = h("input", { type, required: true, autocomplete: "off", "aria-label": "Answer", placeholder: "Answer" });
+  const input = h("input", {
+    type,
+    required: true,
+    autocomplete: "off",
+    "aria-label": "Answer",
+    placeholder: "Answer",
+  });
   /** @param {Event} event */
   const onsubmit = (event) => {
     event.preventDefault();
@@ -81,5 +87,10 @@ function questionForm({ options, secret }, answer) {
   };
   const picks = options.map((option) => button(option, () => answer("allow-once", option)));
   const actions = [button("Decline", () => answer("deny")), h("button", "button primary", "Send")];
-  return h("form", { onsubmit }, picks.length > 0 && h("div", "options", ...picks), h("div", "inline", input, ...actions));
+  return h(
+    "form",
+    { onsubmit },
+    picks.length > 0 && h("div", "options", ...picks),
+    h("div", "inline", input, ...actions),
+  );
 }

@@ -78,7 +78,10 @@ export class Catalog {
       update(this.#summary, summary);
       this.#draw();
     } catch (error) {
-      fill(this.#list, failure(`The ${this.#kind.name} cannot be listed`, error, () => this.refresh()));
+      fill(
+        this.#list,
+        failure(`The ${this.#kind.name} cannot be listed`, error, () => this.refresh()),
+      );
       this.#items = undefined;
       return;
     }
@@ -112,7 +115,10 @@ export class Catalog {
     const item = this.#items.find((it) => row(it).id === this.#chosen);
     this.#panel.hidden = !item;
     if (!item) return;
-    update(this.#details, h("div", { class: "stack", "data-key": this.#chosen }, h("h2", {}, this.#chosen), ...details(item)));
+    update(
+      this.#details,
+      h("div", { class: "stack", "data-key": this.#chosen }, h("h2", {}, this.#chosen), ...details(item)),
+    );
     const formIsFor = `${this.#chosen} ${row(item).group}`;
     if (formIsFor !== this.#formIsFor) fill(this.#form, form?.(item));
     this.#formIsFor = formIsFor;
@@ -120,15 +126,24 @@ export class Catalog {
 
   /** @param {ReturnType<Kind<Item>["row"]>} row */
   #row({ id, about, mark, figures }) {
-    const attributes = { class: "row", href: linkTo(this.#kind.name, id), "aria-current": id === this.#chosen && "true" };
+    const attributes = {
+      class: "row",
+      href: linkTo(this.#kind.name, id),
+      "aria-current": id === this.#chosen && "true",
+    };
     const words = h("div", "words", h("div", {}, h("b", {}, id), mark), h("p", {}, about));
     return h("a", attributes, words, figures && h("div", "figures", ...figures));
   }
 }
 
 /** @type {(title: string, ...content: Child[]) => HTMLElement} */
-export const part = (title, ...content) => h("section", { class: "part", "data-key": title }, h("h3", {}, title), ...content);
+export const part = (title, ...content) =>
+  h("section", { class: "part", "data-key": title }, h("h3", {}, title), ...content);
 
 /** @param {Record<string, Child>} values Those that are missing are left out. */
 export const facts = (values) =>
-  h("dl", "facts", ...Object.entries(values).flatMap(([name, value]) => (value ? [h("dt", {}, name), h("dd", {}, value)] : [])));
+  h(
+    "dl",
+    "facts",
+    ...Object.entries(values).flatMap(([name, value]) => (value ? [h("dt", {}, name), h("dd", {}, value)] : [])),
+  );

@@ -43,7 +43,8 @@ export function update(parent, ...children) {
     if (!old) parent.append(node);
     else if (old instanceof HTMLElement && node instanceof HTMLElement && isSame(old, node)) {
       for (const name of old.getAttributeNames()) if (!node.hasAttribute(name)) old.removeAttribute(name);
-      for (const { name, value } of node.attributes) if (old.getAttribute(name) !== value) old.setAttribute(name, value);
+      for (const { name, value } of node.attributes)
+        if (old.getAttribute(name) !== value) old.setAttribute(name, value);
       update(old, ...node.childNodes);
     } else if (!old.isEqualNode(node)) old.replaceWith(node);
   });

@@ -4,7 +4,7 @@ import { fill, h } from "./dom.js";
 import { messageOf } from "./format.js";
 import { Gateway } from "./gateway.js";
 import { startShell } from "./shell.js";
-import { askForToken, findToken, keepToken, signOut } from "./sign-in.js";
+import { askForToken, findToken, keepToken } from "./sign-in.js";
 import { applyTheme } from "./theme.js";
 import { emptyState, withCode } from "./widgets.js";
 
@@ -23,7 +23,7 @@ function connect(token) {
     const waiting = emptyState("warning", "Waiting for the gateway", h("p", {}, ...withCode(advice)));
     if (!hasStarted) fill(document.body, h("main", "centred", waiting));
   });
-  gateway.on("refused", (error) => (hasStarted ? signOut() : askForToken(connect, messageOf(error))));
+  gateway.on("refused", (error) => (hasStarted ? location.reload() : askForToken(connect, messageOf(error))));
   gateway.connect(token);
 }
 

@@ -17,15 +17,25 @@ export const skillsScreen = (gateway, agent, draft) =>
     async load() {
       /** @type {{skills: Wire.Skill[], prompt: {tokens: number, skills: number}}} */
       const { skills, prompt } = await gateway.call("skills.status", { agentId: agent() });
-      return { items: skills, summary: `${prompt.skills} in the prompt of ${agent()}, at about ${count(prompt.tokens)} tokens` };
+      return {
+        items: skills,
+        summary: `${prompt.skills} in the prompt of ${agent()}, at about ${count(prompt.tokens)} tokens`,
+      };
     },
     row: ({ name, description, reason }) => ({ id: name, group: reason ? "Off" : "On", about: reason ?? description }),
     details: (skill) => [
       h("div", "options", skill.reason ? badge("plain", "Off") : badge("good", "On")),
       h("p", "muted", skill.description),
       skill.reason && callout("warn", skill.reason),
-      skill.reason && skill.install.length > 0 && part("To get what it needs", ...skill.install.map((it) => command(it.command))),
-      skill.command && h("div", { "data-key": skill.command }, button("Use in chat", () => draft(`$${skill.command} `), "primary")),
+      skill.reason &&
+        skill.install.length > 0 &&
+        part("To get what it needs", ...skill.install.map((it) => command(it.command))),
+      skill.command &&
+        h(
+          "div",
+          { "data-key": skill.command },
+          button("Use in chat", () => draft(`$${skill.command} `), "primary"),
+        ),
       part(
         "About",
         facts({

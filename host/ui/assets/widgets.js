@@ -13,7 +13,8 @@ const TOAST_MS = 6000;
 export const toasts = h("div", { class: "toasts", role: "status" });
 
 /** @type {(label: Child, onclick: (event: MouseEvent) => unknown, kind?: string) => HTMLButtonElement} */
-export const button = (label, onclick, kind = "") => h("button", { type: "button", class: `button ${kind}`, onclick }, label);
+export const button = (label, onclick, kind = "") =>
+  h("button", { type: "button", class: `button ${kind}`, onclick }, label);
 
 /** @type {(name: Icon, label: string, onclick: () => unknown, kind?: string) => HTMLButtonElement} */
 export const iconButton = (name, label, onclick, kind = "") =>
@@ -67,4 +68,9 @@ export function copyButton(text) {
 
 /** @param {string} text */
 export const command = (text) =>
-  h("div", { class: "command", "data-key": text }, h("code", {}, text), copyButton(() => text));
+  h(
+    "div",
+    { class: "command", "data-key": text },
+    h("code", {}, text),
+    copyButton(() => text),
+  );

@@ -13,7 +13,7 @@ const PAGE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'sel
 /// The agent's own page may run any script that it brings, but has no origin, and can fetch nothing.
 const CANVAS_POLICY: &str = "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; \
     style-src 'unsafe-inline'; img-src data: blob:; media-src data: blob:; font-src data:; base-uri 'none'; \
-    form-action 'none'; frame-ancestors 'self'; webrtc 'block'";
+    form-action 'none'; frame-ancestors 'self'";
 
 static ASSETS: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 

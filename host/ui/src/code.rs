@@ -37,7 +37,9 @@ impl Codes {
 }
 
 fn is_fresh(file: &Path) -> bool {
-    fs::metadata(file).and_then(|file| file.modified()).is_ok_and(|made| made.elapsed().unwrap_or_default() < CODE_LIFETIME)
+    fs::metadata(file)
+        .and_then(|file| file.modified())
+        .is_ok_and(|made| made.elapsed().unwrap_or_default() < CODE_LIFETIME)
 }
 
 #[cfg(test)]

@@ -49,6 +49,8 @@ pub fn run(Args { no_open, json }: Args) -> Result<()> {
 fn open(env: &Env, link: &str) -> bool {
     let has_desktop = ["DISPLAY", "WAYLAND_DISPLAY"].into_iter().any(|name| env.get(name).is_some());
     let opener = if cfg!(target_os = "macos") { Some("open") } else { has_desktop.then_some("xdg-open") };
-    let start = |opener| Command::new(opener).arg(link).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn();
+    let start = |opener| {
+        Command::new(opener).arg(link).stdin(Stdio::null()).stdout(Stdio::null()).stderr(Stdio::null()).spawn()
+    };
     opener.is_some_and(|opener| start(opener).is_ok())
 }

@@ -23,7 +23,9 @@ pub async fn answer(gateway: &Arc<Gateway>, settings: &Settings, request: Reques
     let (rest, reads) = (path.strip_prefix(base), method == Method::GET || method == Method::HEAD);
     let response = match rest {
         // A proxy may pass on only what is under the base.
-        Some("" | "/") if headers.contains_key(UPGRADE) => return Ok(rpc::upgrade.call(request, gateway.clone()).await),
+        Some("" | "/") if headers.contains_key(UPGRADE) => {
+            return Ok(rpc::upgrade.call(request, gateway.clone()).await);
+        }
         Some("/ui/sign-in") if method == Method::POST => Some(sign_in(gateway, settings, headers)),
         _ if !reads || headers.contains_key(UPGRADE) => None,
         Some("/") => openclaw_ui::file("index.html", headers),

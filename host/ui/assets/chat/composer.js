@@ -74,8 +74,8 @@ export class Composer {
   /** @param {File[]} files */
   #attach(files) {
     try {
-      const other = files.find((file) => !/^(image|audio)\//.test(file.type));
-      if (other) throw new Error(`${other.name} is neither an image nor audio.`);
+      const other = files.find((file) => !/^(image\/(png|jpeg|gif|webp)$|audio\/)/.test(file.type));
+      if (other) throw new Error(`${other.name} is neither audio nor a PNG, JPEG, GIF or WebP image.`);
       checkSize([...this.#files, ...files]);
       this.#set(this.#input.value, [...this.#files, ...files]);
     } catch (error) {
@@ -101,7 +101,11 @@ export class Composer {
   #set(text, files) {
     [this.#input.value, this.#files] = [text, files];
     const chips = files.map((file) => {
-      const remove = () => this.#set(this.#input.value, files.filter((other) => other !== file));
+      const remove = () =>
+        this.#set(
+          this.#input.value,
+          files.filter((other) => other !== file),
+        );
       return h("span", "chip", h("span", {}, file.name), iconButton("close", `Remove ${file.name}`, remove));
     });
     fill(this.#chips, ...chips);

@@ -6,8 +6,6 @@ import { playersOf, textOf } from "./media.js";
 import { Reply } from "./reply.js";
 
 const ANNOUNCEMENT = /^\[Subagent \S+ \((.*)\) has ended: (\w+)\./;
-/** What the gateway puts before a message that calls for skills. */
-const SKILL_ORDERS = /^Read each of these skills first, and follow it:\n((?:.+\n?)+)\n?/;
 
 /** @type {(text: string, media: HTMLElement[]) => HTMLElement} */
 export function userMessage(text, media) {
@@ -16,10 +14,7 @@ export function userMessage(text, media) {
     const summary = h("summary", {}, icon("chevron"), `The subagent “${label}” has ended: ${status}`);
     return h("details", "thinking", summary, h("p", "thought", text));
   }
-  const skills = Array.from(SKILL_ORDERS.exec(text)?.[1].matchAll(/^- (.+?): /gm) ?? [], (found) => found[1]);
-  const words = text.replace(SKILL_ORDERS, "");
-  const used = skills.length > 0 && h("p", "note", `With the skill ${skills.join(", ")}`);
-  return h("article", { class: "user", "aria-label": "You" }, ...media, words && h("p", "bubble", words), used);
+  return h("article", { class: "user", "aria-label": "You" }, ...media, text && h("p", "bubble", text));
 }
 
 /** @type {(messages: Wire.Message[], load: import("./media.js").LoadMedia) => HTMLElement[]} */
@@ -48,4 +43,14 @@ export function replay(messages, load) {
   }
   reply?.end();
   return elements;
+}
+
+/**
+ * All that was said since the last message from the person, joined as a run's events join it.
+ * @param {Wire.Message[]} messages
+ */
+export function latestWords(messages) {
+  const since = messages.slice(messages.findLastIndex((message) => message.role === "user") + 1);
+  const blocks = since.flatMap((message) => (message.role === "assistant" ? message.content : []));
+  return blocks.flatMap((block) => (block.type === "text" ? block.text : [])).join("\n\n");
 }

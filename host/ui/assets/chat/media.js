@@ -18,7 +18,11 @@ export function player({ mimeType, data }) {
     fill(dialog, h("img", { src, alt: "" }), iconButton("close", "Close", close));
     document.body.appendChild(dialog).showModal();
   };
-  return h("button", { type: "button", class: "picture", onclick: enlarge }, h("img", { src, alt: "Enlarge the image" }));
+  return h(
+    "button",
+    { type: "button", class: "picture", onclick: enlarge },
+    h("img", { src, alt: "Enlarge the image" }),
+  );
 }
 
 /** @type {(gateway: import("../gateway.js").Gateway, sessionKey: string) => LoadMedia} */

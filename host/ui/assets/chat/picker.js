@@ -64,7 +64,8 @@ export class Picker {
     const fetched = this.#fetched;
     const choices = await fetched.choices;
     if (fetched !== this.#fetched) return;
-    const rank = (/** @type {Choice} */ { name }) => (name === typed ? 0 : name.toLowerCase().indexOf(typed) + 1 || NaN);
+    const rank = (/** @type {Choice} */ { name }) =>
+      name === typed ? 0 : name.toLowerCase().indexOf(typed) + 1 || NaN;
     this.#matches = choices.filter((choice) => rank(choice) >= 0).toSorted((a, b) => rank(a) - rank(b));
     this.#active = 0;
     this.#draw();

@@ -8,10 +8,12 @@ import { keptFile, keptNames, playersOf, textOf } from "./media.js";
 
 const MEDIA_LINES = /^MEDIA:.*\.openclaw\/media\/.*\n?/gm;
 
+/** @typedef {{element: HTMLElement, write: (text: string) => void, end?: () => void}} Writer */
+
 export class Reply {
   element = h("article", { class: "reply", "aria-label": "Agent", "aria-busy": "true" });
   hasSpoken = false;
-  /** @type {{kind: string, write: (text: string) => unknown} | undefined} What more text of its kind goes into. */
+  /** @type {Writer & {kind: string} | undefined} What more text of its kind goes into. */
   #last;
   #unwritten = "";
   /** @type {Map<string, {fold: HTMLElement, state: HTMLElement, body: HTMLElement}>} */
@@ -28,17 +30,23 @@ export class Reply {
   /** @param {string} text */
   assistant(text) {
     this.hasSpoken = true;
-    this.#stream("assistant", text, () => {
-      const markdown = new Markdown();
-      return [markdown.element, (more) => markdown.write(more)];
-    });
+    this.#stream("assistant", text, () => new Markdown());
   }
 
   /** @param {string} text */
   thinking(text) {
     this.#stream("thinking", text, () => {
       const [summary, body] = [h("summary", {}, icon("chevron"), "Thinking"), h("p", "thought")];
-      return [h("details", "thinking", summary, body), (more) => body.append(more)];
+      return { element: h("details", "thinking", summary, body), write: (more) => body.append(more) };
+    });
+  }
+
+  /** @param {string} text */
+  verbatim(text) {
+    this.hasSpoken = true;
+    this.#stream("verbatim", text, () => {
+      const body = output("");
+      return { element: h("div", "result", body), write: (more) => body.append(more) };
     });
   }
 
@@ -48,7 +56,7 @@ export class Reply {
     if (!words) return;
     this.#stream("note", words, () => {
       const element = h("p", "note");
-      return [element, (more) => element.append(more)];
+      return { element, write: (more) => element.append(more) };
     });
   }
 
@@ -90,21 +98,21 @@ export class Reply {
   }
 
   end() {
-    this.#flush();
+    this.#append();
     for (const { state } of this.#running.values()) state.remove();
     this.element.removeAttribute("aria-busy");
   }
 
   /**
    * Pieces that arrive between two frames are written as one.
-   * @type {(kind: string, text: string, begin: () => [HTMLElement, (text: string) => unknown]) => void}
+   * @type {(kind: string, text: string, begin: () => Writer) => void}
    */
   #stream(kind, text, begin) {
     if (this.#last?.kind !== kind) {
       if (!text.trim()) return;
-      const [element, write] = begin();
-      this.#append(element);
-      this.#last = { kind, write };
+      const writer = begin();
+      this.#append(writer.element);
+      this.#last = Object.assign(writer, { kind });
     }
     if (!this.#unwritten) requestAnimationFrame(() => this.#flush());
     this.#unwritten += text;
@@ -115,11 +123,12 @@ export class Reply {
     this.#unwritten = "";
   }
 
-  /** @param {HTMLElement} element */
-  #append(element) {
+  /** @param {HTMLElement[]} elements They follow whatever was being written, which ends. */
+  #append(...elements) {
     this.#flush();
+    this.#last?.end?.();
     this.#last = undefined;
-    this.element.append(element);
+    this.element.append(...elements);
   }
 
   /** @param {string} text */

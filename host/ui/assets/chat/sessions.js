@@ -19,7 +19,10 @@ export const isSubagent = (key) => key.includes(":subagent:");
 /** @type {(key: string, firstMessage: string) => string} */
 export function named(key, firstMessage) {
   if (!key.endsWith(UNNAMED)) return key;
-  const words = firstMessage.toLowerCase().replace(/['’]/g, "").match(/[\p{L}\p{M}\p{N}]{1,16}/gu) ?? ["chat"];
+  const words = firstMessage
+    .toLowerCase()
+    .replace(/['’]/g, "")
+    .match(/[\p{L}\p{M}\p{N}]{1,16}/gu) ?? ["chat"];
   return `${key}${words.slice(0, 5).join("-")}-${randomId().slice(-6)}`;
 }
 
@@ -88,14 +91,23 @@ export class SessionList {
   }
 
   #draw() {
-    const [known, mains] = [new Map(this.sessions.map((it) => [it.key, it])), this.#agents.map((id) => `agent:${id}:main`)];
+    const [known, mains] = [
+      new Map(this.sessions.map((it) => [it.key, it])),
+      this.#agents.map((id) => `agent:${id}:main`),
+    ];
     const keys = new Set([...mains, ...(known.has(this.parent) ? [] : [this.parent]), ...known.keys()]);
-    const rows = [...keys].filter((key) => !isSubagent(key)).flatMap((key) => {
-      const [session, agent] = [known.get(key), mains.length > 1 ? `${key.split(":")[1]} · ` : ""];
-      const row = this.#row(key, agent + sessionTitle(key), session?.hasActiveRun ? "running" : session ? age(session.updatedAt) : "");
-      const children = key === this.parent ? this.subagents : [];
-      return [row, ...children.map(({ sessionKey, label, status }) => this.#row(sessionKey, label, status))];
-    });
+    const rows = [...keys]
+      .filter((key) => !isSubagent(key))
+      .flatMap((key) => {
+        const [session, agent] = [known.get(key), mains.length > 1 ? `${key.split(":")[1]} · ` : ""];
+        const row = this.#row(
+          key,
+          agent + sessionTitle(key),
+          session?.hasActiveRun ? "running" : session ? age(session.updatedAt) : "",
+        );
+        const children = key === this.parent ? this.subagents : [];
+        return [row, ...children.map(({ sessionKey, label, status }) => this.#row(sessionKey, label, status))];
+      });
     const showMore = () => {
       this.#limit += PAGE;
       this.#refreshSoon();

@@ -2,20 +2,31 @@
 
 import { fill, h } from "../dom.js";
 import { messageOf } from "../format.js";
-import { button, failure } from "../widgets.js";
-import { replay, userMessage } from "./history.js";
+import { button, callout, failure } from "../widgets.js";
+import { latestWords, replay, userMessage } from "./history.js";
 import { mediaOf, player } from "./media.js";
 import { Reply } from "./reply.js";
 import { randomId } from "./sessions.js";
 
 const PAGE = 100;
+/** Commands whose answer is a program's output or a setting, where a star or a hash means itself. */
+const VERBATIM = /^(!\s|\/(bash|config|debug)\b)/i;
+const STARTS_AFRESH = /^\/(new|reset)\b/i;
+
+/**
+ * @typedef {object} Run
+ * @property {Reply} reply
+ * @property {string} [sent] Its message, if that came from this page.
+ * @property {boolean} [isPatchy] The store was read while it ran, so some of it may show twice, or not at all.
+ */
 
 export class Transcript {
   element = h("div", { class: "transcript", role: "log" });
-  /** @type {Map<string, {reply: Reply, sent?: string}>} With the message, if it was sent from this page. */
+  /** @type {Map<string, Run>} */
   #runs = new Map();
   #limit = PAGE;
-  #lastWords = "";
+  /** What the store holds of the latest reply. */
+  #storedWords = "";
   #gateway;
   #media;
   #welcome;
@@ -58,10 +69,15 @@ export class Transcript {
 
   /** @param {Wire.AgentEvent} event */
   progress({ runId, stream, data }) {
-    const { reply } = this.#runs.get(runId) ?? this.#join(runId);
+    const { reply, sent = "" } = this.#runs.get(runId) ?? this.#join(runId);
     if (stream === "tool") {
       if (data.phase === "start") reply.toolStarted(data.toolCallId, data.name, data.args);
       else reply.toolEnded(data.toolCallId, data.result.content, data.isError);
+    } else if (stream === "assistant" && VERBATIM.test(sent)) reply.verbatim(data.delta);
+    else if (stream === "assistant" && !reply.hasSpoken) {
+      // The page may have come in halfway.
+      const isBegun = data.text !== data.delta && data.text.startsWith(this.#storedWords);
+      reply.assistant(data.text.slice(isBegun ? this.#storedWords.length : 0));
     } else if (stream === "assistant" || stream === "thinking" || stream === "note") reply[stream](data.delta);
   }
 
@@ -69,18 +85,17 @@ export class Transcript {
   async finish({ runId, state, message, errorMessage }) {
     const [run, words] = [this.#runs.get(runId), message?.content[0].text ?? ""];
     if (!run) return;
-    const [{ reply, sent }, isCommand] = [run, /^[/!]/.test(run.sent ?? "")];
-    // Messages that were queued together all end with the one answer.
-    if (!reply.hasSpoken && (isCommand || words !== this.#lastWords)) reply.whole(words);
+    const { reply, sent = "", isPatchy } = run;
+    if (!reply.hasSpoken) reply.whole(words);
     if (state === "aborted") reply.note("Stopped.");
     if (errorMessage) reply.fail(errorMessage);
     reply.end();
     this.#runs.delete(runId);
-    this.#lastWords = words;
-    if (sent !== undefined && !/^\/(new|reset)\b/i.test(sent)) return;
-    // What a run said before this page saw it is only in the store, and errors and commands are never there.
+    if (!isPatchy && !STARTS_AFRESH.test(sent)) return;
     await this.#load();
-    if (sent || errorMessage) this.element.append(reply.element);
+    // Neither of these is ever stored.
+    if (STARTS_AFRESH.test(sent) || VERBATIM.test(sent)) this.element.append(reply.element);
+    else if (errorMessage) this.element.append(callout("bad", errorMessage));
   }
 
   /** Events may have been missed. */
@@ -94,6 +109,7 @@ export class Transcript {
    * @param {string} runId
    */
   #join(runId) {
+    /** @type {Run} */
     const run = { reply: new Reply(this.#media) };
     this.#runs.set(runId, run);
     this.#loaded = this.#load();
@@ -101,17 +117,30 @@ export class Transcript {
   }
 
   async #load() {
+    for (const run of this.#runs.values()) run.isPatchy = true;
     try {
-      const { messages, hasMore } = await this.#gateway.call("chat.history", { sessionKey: this.key, limit: this.#limit });
+      const { messages, hasMore } = await this.#gateway.call("chat.history", {
+        sessionKey: this.key,
+        limit: this.#limit,
+      });
       const showMore = () => {
         this.#limit += PAGE;
         this.#load();
       };
+      this.#storedWords = latestWords(messages);
       const live = Array.from(this.#runs.values(), ({ reply }) => reply.element);
       const all = [...replay(messages, this.#media), ...live];
-      fill(this.element, hasMore && button("Show earlier messages", showMore, "earlier"), ...all, !all.length && this.#welcome);
+      fill(
+        this.element,
+        hasMore && button("Show earlier messages", showMore, "earlier"),
+        ...all,
+        !all.length && this.#welcome,
+      );
     } catch (error) {
-      fill(this.element, failure("This session cannot be shown", error, () => this.#load()));
+      fill(
+        this.element,
+        failure("This session cannot be shown", error, () => this.#load()),
+      );
     }
   }
 }

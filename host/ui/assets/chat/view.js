@@ -88,12 +88,18 @@ export class Chat {
 
   #welcome() {
     const starters = [
-      button("Run a command", () => this.#composer.focus("/")),
+      button("List the commands", () => this.#composer.focus("/")),
       button("Use a skill", () => this.#composer.focus("$")),
       button("See its tools", () => goTo("tools")),
     ];
     const logo = h("img", { src: "ui/icon.svg", alt: "", width: 44, height: 44 });
-    const welcome = h("div", "empty welcome", logo, h("h2", {}, "What should the agent do?"), h("div", "options", ...starters));
+    const welcome = h(
+      "div",
+      "empty welcome",
+      logo,
+      h("h2", {}, "What should the agent do?"),
+      h("div", "options", ...starters),
+    );
     const showModel = (/** @type {{model?: string, modelProblem?: string}} */ { model, modelProblem }) => {
       if (modelProblem) welcome.append(callout("warn", modelProblem));
       this.#defaultModel = model?.replace(/^[^/]*\//, "") ?? "";
@@ -129,9 +135,14 @@ export class Chat {
 
   #draw() {
     const { sessions, subagents, parent } = this.#sessions;
-    const [session, subagent] = [sessions.find((it) => it.key === this.#key), subagents.find((it) => it.sessionKey === this.#key)];
+    const [session, subagent] = [
+      sessions.find((it) => it.key === this.#key),
+      subagents.find((it) => it.sessionKey === this.#key),
+    ];
     const [isRunning, isChild] = [Boolean(this.#transcript?.isRunning || session?.hasActiveRun), isSubagent(this.#key)];
-    const model = session?.model ?? (this.agent === this.#gateway.hello?.snapshot.sessionDefaults.defaultAgentId && this.#defaultModel);
+    const model =
+      session?.model ??
+      (this.agent === this.#gateway.hello?.snapshot.sessionDefaults.defaultAgentId && this.#defaultModel);
     // Only its parent speaks to a subagent.
     this.#composer.element.hidden = isChild;
     this.#composer.isRunning = isRunning;
@@ -153,9 +164,12 @@ export class Chat {
       if (isAtEnd || scroller.scrollTop < lastTop) this.#follows = isAtEnd;
       lastTop = scroller.scrollTop;
     });
-    // What the person unfolds must stay where it is.
+    // What the person unfolds must stay in view.
     scroller.addEventListener("click", ({ target }) => {
-      if (target instanceof Element && target.closest("summary")) this.#follows = false;
+      const fold = target instanceof Element && target.closest("summary")?.parentElement;
+      if (!fold) return;
+      this.#follows = false;
+      requestAnimationFrame(() => fold.scrollIntoView({ block: "nearest" }));
     });
     const observer = new ResizeObserver(() => this.#follows && scroller.scrollTo(0, scroller.scrollHeight));
     for (const element of [scroller, this.#content]) observer.observe(element);

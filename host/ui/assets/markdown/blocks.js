@@ -42,7 +42,10 @@ export class Markdown {
     this.#added = [];
     if (this.#unfinished) this.#line(this.#unfinished, false);
     [this.#open, this.#leaf] = [open, leaf];
-    return this;
+  }
+
+  end() {
+    if (this.#unfinished) this.write("\n");
   }
 
   /** @type {(line: string, isWhole: boolean) => void} */
@@ -56,7 +59,13 @@ export class Markdown {
     }
     const list = this.#open[depth]?.list;
     if (depth < this.#open.length) [this.#open, this.#leaf] = [this.#open.slice(0, depth), undefined];
-    this.#block(this.#begin(rest.replace(/^\t+/, (tabs) => "    ".repeat(tabs.length)), list), isWhole);
+    this.#block(
+      this.#begin(
+        rest.replace(/^\t+/, (tabs) => "    ".repeat(tabs.length)),
+        list,
+      ),
+      isWhole,
+    );
   }
 
   /**
@@ -97,7 +106,12 @@ export class Markdown {
     if (!text.trim()) return;
     if (fence) {
       const node = h("code");
-      const header = h("header", {}, h("span", {}, fence[3]), copyButton(() => node.textContent ?? ""));
+      const header = h(
+        "header",
+        {},
+        h("span", {}, fence[3]),
+        copyButton(() => node.textContent ?? ""),
+      );
       this.#add(h("div", "code-block", header, h("pre", { tabindex: 0 }, node)));
       this.#leaf = { kind: "code", node, fence: fence[2], indent: fence[1].length };
     } else if (heading) {
@@ -114,7 +128,7 @@ export class Markdown {
       const node = leaf?.kind === "paragraph" ? leaf.node : this.#add(h("p"));
       const task = this.#open.at(-1)?.list && TASK.exec(text);
       const box = task && h("input", { type: "checkbox", disabled: true, checked: task[1] !== " " });
-      this.#add(h("span", "line", box, inline(task ? text.slice(task[0].length) : text)), node);
+      this.#add(h("span", "line", box, inline(task ? text.slice(task[0].length) : text, isWhole)), node);
       this.#leaf = { kind: "paragraph", node, lastLine: text };
     }
   }

@@ -17,8 +17,11 @@ const WORD = /[\p{L}\p{N}]/u;
 
 /** @typedef {Node | string} Piece */
 
-/** @param {string} text */
-export function inline(text) {
+/**
+ * @param {string} text
+ * @param {boolean} [isWhole] If not, emphasis that is still open is drawn as if closed, so that no stars flash by.
+ */
+export function inline(text, isWhole = true) {
   /** @type {Piece[]} */
   const pieces = [];
   /** @type {{mark: string, at: number}[]} Each is in `pieces` as text until something closes it. */
@@ -63,7 +66,7 @@ export function inline(text) {
     else pieces.push(mark);
   }
 
-  for (let token; (token = tokens.exec(text)); ) {
+  for (let token; (token = tokens.exec(text));) {
     const { escaped, ticks, mark, opener, target, url } = token.groups ?? {};
     const bracket = open.findLastIndex((it) => it.mark.endsWith("["));
     pieces.push(text.slice(done, token.index));
@@ -82,6 +85,9 @@ export function inline(text) {
     }
   }
   pieces.push(text.slice(done));
+  for (const [depth, { mark }] of isWhole ? [] : [...open.entries()].toReversed()) {
+    if (!mark.endsWith("[")) end(depth, (content) => emphasised(mark, content));
+  }
   return joined(pieces);
 }
 

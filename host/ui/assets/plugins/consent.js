@@ -36,7 +36,13 @@ function ask({ title, action, note, isDestructive }, lines) {
   const agree = button(action, () => dialog.close("yes"), isDestructive ? "danger" : "primary");
   const body = h("div", "sheet-body", ...lines.map(literal).map(sheetLine), note && h("p", "muted", note));
   const heading = h("h2", { id: "sheet-title" }, icon("shield"), title);
-  const dialog = h("dialog", { class: "sheet", "aria-labelledby": "sheet-title" }, heading, body, h("div", "actions", cancel, agree));
+  const dialog = h(
+    "dialog",
+    { class: "sheet", "aria-labelledby": "sheet-title" },
+    heading,
+    body,
+    h("div", "actions", cancel, agree),
+  );
   document.body.appendChild(dialog).showModal();
   cancel.focus();
   return new Promise((resolve) =>
@@ -53,7 +59,7 @@ function ask({ title, action, note, isDestructive }, lines) {
  */
 function sheetLine(line) {
   if (line.startsWith(WARNING)) return callout("warn", capitalised(line.slice(WARNING.length)));
-  if (line.startsWith(ITEM)) return h("p", "request", icon("chevron"), h("span", {}, ...emphasised(line.slice(ITEM.length))));
+  if (line.startsWith(ITEM)) return h("p", "request", ...emphasised(line.slice(ITEM.length)));
   return line.endsWith(":") ? h("h3", {}, line) : h("p", "muted", line);
 }
 

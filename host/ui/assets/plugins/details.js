@@ -14,7 +14,11 @@ const OUTCOMES = { ok: ["good", "OK"], failed: ["bad", "Failed"], denied: ["warn
 /** @param {Wire.Plugin["usage"]} usage */
 export const figures = ({ calls, errors, totalMicros, slowestMicros, peakMemoryBytes, refusals }) => [
   { label: "Calls", value: count(calls), more: `${count(errors)} failed` },
-  { label: "Latency", value: calls ? duration(totalMicros / calls) : "–", more: calls ? `${duration(slowestMicros)} at worst` : "on average" },
+  {
+    label: "Latency",
+    value: calls ? duration(totalMicros / calls) : "–",
+    more: calls ? `${duration(slowestMicros)} at worst` : "on average",
+  },
   { label: "Memory", value: peakMemoryBytes ? size(peakMemoryBytes) : "–", more: "at its peak" },
   { label: "Refusals", value: count(refusals), more: "for lack of a grant", isWarning: refusals > 0 },
 ];
@@ -28,13 +32,22 @@ export function details(plugin, change) {
   const tools = toolNames.map((name) => h("a", { href: linkTo("tools", name) }, name));
   return [
     plugin.description && h("p", "muted", plugin.description),
-    h("div", "switches", toggle("enabled", ["Enabled"], capitalised(reason), enabled, (on) => change(on ? "enable" : "disable"))),
+    h(
+      "div",
+      "switches",
+      toggle("enabled", ["Enabled"], capitalised(reason), enabled, (on) => change(on ? "enable" : "disable")),
+    ),
     status === "error" && callout("bad", capitalised(reason)),
     unhealthy && callout("bad", capitalised(unhealthy)),
     ...warnings.map((warning) => callout("warn", capitalised(warning))),
     h("div", "tiles", ...tiles),
     part("Grants", ...grants(plugin, change)),
-    recent && part("Latest activity", ...recent.toReversed().map(activity), !recent.length && h("p", "muted", "It has not run yet.")),
+    recent &&
+      part(
+        "Latest activity",
+        ...recent.toReversed().map(activity),
+        !recent.length && h("p", "muted", "It has not run yet."),
+      ),
     part(
       "About",
       facts({
@@ -45,7 +58,12 @@ export function details(plugin, change) {
         Digest: plugin.digest && h("code", {}, plugin.digest),
       }),
     ),
-    plugin.installed && h("div", { "data-key": "uninstall" }, button("Uninstall", () => change("uninstall"), "danger")),
+    plugin.installed &&
+      h(
+        "div",
+        { "data-key": "uninstall" },
+        button("Uninstall", () => change("uninstall"), "danger"),
+      ),
   ];
 }
 
@@ -55,7 +73,9 @@ function grants({ grants: all, usage }, change) {
   const switches = all.map(({ name, words, granted }) => {
     const use = name in usage.grantsUsed ? "used" : "never used";
     const note = `${literal(name)} · ${granted ? use : "not granted"}`;
-    return toggle(`grant ${name}`, emphasised(literal(words)), note, granted, (on) => change(on ? "grant" : "revoke", name));
+    return toggle(`grant ${name}`, emphasised(literal(words)), note, granted, (on) =>
+      change(on ? "grant" : "revoke", name),
+    );
   });
   return [h("div", "switches", ...switches)];
 }
@@ -74,6 +94,11 @@ function toggle(key, label, note, isOn, set) {
 
 /** @param {NonNullable<Wire.Plugin["recent"]>[number]} record */
 function activity({ atMs, target, outcome, count: times, detail }) {
-  const words = h("span", "words", h("span", {}, target, times > 1 && ` × ${count(times)}`), detail && h("small", {}, detail));
+  const words = h(
+    "span",
+    "words",
+    h("span", {}, target, times > 1 && ` × ${count(times)}`),
+    detail && h("small", {}, detail),
+  );
   return h("div", "activity", badge(...OUTCOMES[outcome]), words, h("small", {}, age(atMs)));
 }

@@ -21,8 +21,10 @@ export function pluginsScreen(gateway) {
     refreshMs: 1000,
     action,
     async load(pluginId) {
+      /** @type {{plugins: Wire.Plugin[]}} */
       const { plugins } = await gateway.call("plugins.overview", { pluginId });
-      return { items: plugins, summary: "Each runs in a sandbox. Drop a .wasm file here to add one." };
+      const usedFirst = plugins.toSorted((a, b) => Math.sign(b.usage.calls) - Math.sign(a.usage.calls));
+      return { items: usedFirst, summary: "Each runs in a sandbox. Drop a .wasm file here to add one." };
     },
     row,
     details: (plugin) => details(plugin, (verb, capability) => change(plugin.id, verb, capability).catch(report)),
@@ -58,7 +60,12 @@ export function pluginsScreen(gateway) {
   async function change(pluginId, verb, capability) {
     const isDestructive = verb === "uninstall";
     const note = isDestructive ? "Its grants end now. Its settings and its data are kept." : undefined;
-    const question = { title: `${isDestructive ? "Uninstall" : "Trust"} ${pluginId}?`, action: capitalised(verb), note, isDestructive };
+    const question = {
+      title: `${isDestructive ? "Uninstall" : "Trust"} ${pluginId}?`,
+      action: capitalised(verb),
+      note,
+      isDestructive,
+    };
     const request = (/** @type {string | undefined} */ consent) =>
       gateway.call("plugins.change", { pluginId, action: verb, capability, consent });
     const lines = await withConsent(request, question);

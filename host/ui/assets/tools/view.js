@@ -32,7 +32,7 @@ export const toolsScreen = (gateway, agent) =>
     async load() {
       /** @type {{tools: Wire.Tool[], profile: string}} */
       const { tools, profile } = await gateway.call("tools.overview", { agentId: agent() });
-      const summary = `${agent()} can use ${tools.filter(isUsable).length} of ${tools.length}, with the ${profile} profile`;
+      const summary = `The agent ${agent()} can use ${tools.filter(isUsable).length} of ${tools.length}, with the ${profile} profile`;
       return { items: tools, summary };
     },
     row: (tool) => ({

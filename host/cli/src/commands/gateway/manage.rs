@@ -82,7 +82,8 @@ fn run(words: &[&str], operands: &[&str]) -> Result<Outcome> {
     // A line of the log has no place in the words of consent.
     command.arg("plugins").args(words).arg("--").args(operands).env("OPENCLAW_LOG_LEVEL", "error");
     let output = command.stdin(Stdio::null()).output().context("cannot run `openclaw plugins`")?;
-    let [result, notes] = [output.stdout, output.stderr].map(|bytes| crate::log::redact(&String::from_utf8_lossy(&bytes)));
+    let [result, notes] =
+        [output.stdout, output.stderr].map(|bytes| crate::log::redact(&String::from_utf8_lossy(&bytes)));
     if output.status.success() {
         return Ok(Outcome::Done(result + &notes));
     }

@@ -72,7 +72,8 @@ pub fn subagents(_: &App, wiring: &Arc<Wiring>, params: &Value) -> Result<Value>
 /// A picture or a recording that was made for a session, by its file's name.
 pub fn media(_: &App, wiring: &Arc<Wiring>, params: &Value) -> Result<Value> {
     let workspace = wiring.dispatcher.config().workspace(session(wiring, params)?.agent())?;
-    let media = openclaw_media::read_kept(&workspace, text(params, "name")?).context("it has expired, or cannot be read")?;
+    let media =
+        openclaw_media::read_kept(&workspace, text(params, "name")?).context("it has expired, or cannot be read")?;
     Ok(json!({"mimeType": media.mime_type, "data": BASE64_STANDARD.encode(media.data)}))
 }
 

@@ -1,0 +1,88 @@
+//! Plugins, tools, skills and the canvas, in Chromium.
+
+use super::*;
+
+#[test]
+#[ignore = "needs chromium"]
+fn plugins_tools_and_skills_can_be_understood_and_changed() {
+    let home = Home::with(json!({"tools": {"deny": ["write"]}}));
+    let header = r#"{"openclaw": {"requires": {"bins": ["no-such-program"]}}}"#;
+    let skill = format!("---\nname: needy\ndescription: Needs things\nmetadata: {header}\n---\n");
+    home.write(".openclaw/workspace/skills/needy/SKILL.md", skill);
+    home.write(".openclaw/workspace/notes.txt", "<i>first line</i>");
+    let gateway = home.gateway();
+    let page = Page::signed_in(&home);
+    assert_eq!(page.evaluate("location.hash"), "");
+    let granted = || home.json(&["plugins", "inspect", "weather", "--json"])["plugin"]["granted"].take();
+
+    page.click("nav a[href='#/plugins']");
+    page.drop_file(".plugins", ("notes.txt", "text/plain"), b"words");
+    page.shows("notes.txt is not WebAssembly");
+    page.click(".toast button");
+    page.drop_file(".plugins", ("weather.wasm", ""), &std::fs::read(weather(&home)).unwrap());
+    page.shows("Use your models, at your cost");
+    home.fails(&["plugins", "inspect", "weather"]);
+    page.click(".sheet .primary");
+    page.shows("<b>Forecasts</b>");
+
+    page.click("[data-key='grant models']");
+    page.has("[data-key='grant models'][aria-checked=false]");
+    assert_eq!(granted(), json!(["net:https://api.weather.example"]));
+    page.click("[data-key='grant models']");
+    page.has("[data-key='grant models'][aria-checked=true]");
+    assert_has(granted(), "models");
+
+    // The figures follow calls that the page did not make.
+    let ungranted = Server::start(|_| Answer::new(200, ""));
+    gateway.call("weather", json!({"do": "fetch", "url": ungranted.url()})).unwrap_err();
+    page.has(".tile .warn");
+    page.shows("weather may not reach");
+    let figures = page.evaluate("[...document.querySelectorAll('.tile b')].map((it) => it.textContent).join()");
+    assert!(figures.as_str().is_some_and(|it| it.starts_with("1,") && it.contains("s,") && it.ends_with("iB,1")));
+
+    page.does(&["press", "3"]);
+    page.click(".row[href='#/tools/write']");
+    page.shows("Remove \"write\" from tools.deny");
+    page.click(".row[href='#/tools/read']");
+    page.click(".tools form .primary");
+    page.has(".result .callout.bad");
+    page.does(&["type", "[name=path]", "notes.txt"]);
+    page.click(".tools form .primary");
+    page.shows("<i>first line</i>");
+
+    // At a phone's width the navigation is a drawer, and nothing sticks out.
+    page.does(&["resize", "375", "700"]);
+    page.click(".menu-button");
+    page.click("nav a[href='#/skills']");
+    page.does(&["type", ".skills [type=search]", "needy"]);
+    page.shows("Needs no-such-program");
+    let sticks_out = "[...document.querySelectorAll('main *')].some((it) => it.getBoundingClientRect().right > 376)";
+    assert_eq!(page.evaluate(sticks_out), false);
+    page.assert_no_errors();
+}
+
+#[test]
+#[ignore = "needs chromium"]
+fn the_canvas_runs_the_agents_page_and_reaches_nothing() {
+    let (home, outside) = (Home::new(), Server::start(|_| Answer::new(200, "")));
+    let gateway = home.gateway();
+    let page = Page::signed_in(&home);
+    let eval = |script: &str| gateway.call("canvas", json!({"action": "eval", "javaScript": script}));
+    assert_has(eval("1").unwrap_err(), "the canvas is empty");
+
+    let html = format!("<h1>Chart</h1><canvas></canvas><img src={}/a><script>var sum = 6 * 7</script>", outside.url());
+    gateway.call("canvas", json!({"action": "present", "html": html})).unwrap();
+    page.shows("Written by the agent");
+    assert_has(eval("Promise.resolve(document.querySelector('h1').textContent + sum)").unwrap(), "Chart42");
+    let (_, snapshot) = gateway.post("/tools/invoke", json!({"tool": "canvas", "args": {"action": "snapshot"}}));
+    assert_has(snapshot, "iVBORw0KGgo");
+
+    assert_has(eval("localStorage.length").unwrap_err(), "SecurityError");
+    assert_has(eval("parent.document.title").unwrap_err(), "SecurityError");
+    assert_has(eval(&format!("fetch('{}/b', {{mode: 'no-cors'}})", outside.url())).unwrap_err(), "Failed to fetch");
+    let navigated = gateway.call("canvas", json!({"action": "navigate", "url": outside.url()}));
+    assert_has(navigated.unwrap_err(), "loads no outside pages");
+    gateway.call("canvas", json!({"action": "hide"})).unwrap();
+    page.has(".canvas[hidden]");
+    assert!(outside.seen().is_empty());
+}
