@@ -49,7 +49,7 @@ impl Agent {
         } else if caller.exec.no_elevation {
             format!("elevated mode is off in this session, so commands {}", stay(configured))
         } else {
-            let how = "with `tools.elevated.enabled: true` the owner's agent can ask to run one";
+            let how = "with `tools.elevated.enabled: true`, and in a chat its `allowFrom`, the owner's agent can ask to run one";
             format!("commands {}; {how} on {target}", stay(configured))
         };
         Err(ToolError::Denied(problem))
