@@ -92,6 +92,11 @@ impl Dispatcher {
         })
     }
 
+    /// Whether policy gives the caller this tool in full and with no approval, so that another may do its work.
+    pub fn allows(&self, caller: &Caller, name: &str) -> bool {
+        self.decide(caller, &self.rules(&caller.workspace), name).verdict() == Verdict::Allow
+    }
+
     /// The tool, and whether policy wants each call to it approved.
     pub(crate) fn admit(
         &self,

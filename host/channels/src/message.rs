@@ -221,15 +221,16 @@ impl Tool for MessageTool {
             return Err(ToolError::Denied("only the owner can have a message changed".into()));
         }
         let route = channels.destination(&call.caller, &request).await?;
+        let dispatcher = channels.agents()?.dispatcher();
         let file = match request.media.as_ref().filter(|path| !path.is_empty()) {
-            Some(_) if !call.host.offers(&call.caller, "read") => {
-                return Err(ToolError::Denied("sending a file needs the `read` tool".into()));
+            Some(_) if !dispatcher.allows(&call.caller, "read") => {
+                return Err(ToolError::Denied("sending a file needs the `read` tool, with no approval".into()));
             }
             Some(path) => Some(channels.read_file(&call.caller, &route, path).await?),
             None => None,
         };
         if !request.message.is_empty() {
-            let vetted = channels.agents()?.dispatcher().message_sending(call, request.message).await;
+            let vetted = dispatcher.message_sending(call, request.message).await;
             request.message = vetted.map_err(|error| ToolError::Denied(error.to_string()))?;
         }
         Ok(ToolOutput::text(channels.perform(route, request, file).await?.to_string()))

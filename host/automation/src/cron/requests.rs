@@ -2,8 +2,8 @@
 
 use std::sync::Arc;
 
+use openclaw_api::Caller;
 use openclaw_api::text::one_line;
-use openclaw_api::{Caller, Host};
 use serde::Deserialize;
 use serde_json::{Map, Value, json};
 
@@ -60,8 +60,10 @@ impl Automation {
     ) -> Result<Value, AutomationError> {
         let mut jobs = self.cron.store.all().await?;
         jobs.retain(|saved| agent.is_none_or(|agent| saved.job.agent_id == agent));
-        if agent.is_some() && names_a_chat(&request, &jobs) && !self.agents()?.dispatcher().offers(caller, "message") {
-            return Err(Invalid("a job that is delivered to a named chat needs the `message` tool".into()));
+        if agent.is_some() && names_a_chat(&request, &jobs) && !self.agents()?.dispatcher().allows(caller, "message") {
+            return Err(Invalid(
+                "a job that is delivered to a named chat needs the `message` tool, with no approval".into(),
+            ));
         }
         let mut answer = match request {
             CronRequest::Status => {

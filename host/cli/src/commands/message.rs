@@ -1,8 +1,87 @@
 //! `openclaw message`.
 
-#[derive(clap::Args)]
-pub struct Args {}
+use std::path::{Path, PathBuf};
 
-pub fn run(_: Args) -> anyhow::Result<()> {
+use anyhow::{Context, Result, ensure};
+use base64::prelude::{BASE64_STANDARD, Engine};
+use serde_json::json;
+
+use super::channels::{call, cell};
+use crate::output;
+
+/// In base64 it must fit one frame to the gateway.
+const MAX_FILE_BYTES: u64 = 16 << 20;
+
+#[derive(clap::Args)]
+pub struct Args {
+    #[command(subcommand)]
+    command: Command,
+}
+
+#[derive(clap::Subcommand)]
+enum Command {
+    /// Send a message, or a file, on a chat channel
+    #[command(
+        after_help = "Example: openclaw message send --target 12345 -m 'The build is **green**' --media plot.png"
+    )]
+    Send(Send),
+}
+
+#[derive(clap::Args)]
+struct Send {
+    /// Needed if more than one is on
+    #[arg(long)]
+    channel: Option<String>,
+    #[arg(long, value_name = "ID")]
+    account: Option<String>,
+    /// A chat or a user, as the service writes it. The default is the owner's latest direct chat
+    #[arg(short, long, alias = "to", allow_hyphen_values = true)]
+    target: Option<String>,
+    /// The text, in Markdown
+    #[arg(short, long, allow_hyphen_values = true, required_unless_present = "media")]
+    message: Option<String>,
+    #[arg(long, value_name = "FILE")]
+    media: Option<PathBuf>,
+    /// Send audio as a voice message
+    #[arg(long, requires = "media")]
+    voice: bool,
+    #[arg(long, value_name = "ID")]
+    reply_to: Option<String>,
+    #[arg(long, value_name = "ID")]
+    thread_id: Option<String>,
+    #[arg(long)]
+    json: bool,
+}
+
+pub fn run(Args { command: Command::Send(args) }: Args) -> Result<()> {
+    let file = args.media.as_deref().map(|path| read(path).with_context(|| format!("cannot send {}", path.display())));
+    let params = json!({
+        "channel": args.channel,
+        "accountId": args.account,
+        "to": args.target,
+        "message": args.message.unwrap_or_default(),
+        "buffer": file.transpose()?,
+        "filename": args.media.as_deref().and_then(Path::file_name).map(|name| name.to_string_lossy()),
+        "asVoice": args.voice,
+        "replyTo": args.reply_to,
+        "threadId": args.thread_id,
+    });
+    let answer = call("send", params)?;
+    let place = format!("{} on {}", cell(&answer["to"]), cell(&answer["channel"]));
+    match answer["messageId"].as_str() {
+        _ if args.json => output::json(&answer)?,
+        Some(id) => say!("Sent to {place}, as {id}."),
+        None => say!("Not yet sent to {place}. It is in the outbox, and a running gateway keeps trying for a day."),
+    }
     Ok(())
+}
+
+fn read(path: &Path) -> Result<String> {
+    let file = path.metadata()?;
+    ensure!(
+        file.is_file() && file.len() <= MAX_FILE_BYTES,
+        "it must be a file of at most {} MiB",
+        MAX_FILE_BYTES >> 20
+    );
+    Ok(BASE64_STANDARD.encode(std::fs::read(path)?))
 }

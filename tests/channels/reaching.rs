@@ -1,0 +1,103 @@
+//! What reaches a chat unasked: requests for approval, the `message` tool, jobs, heartbeats and subagents.
+
+use super::homeserver::{TEAM, direct};
+use super::*;
+
+#[test]
+fn only_an_owner_is_asked_for_approval_and_only_an_owner_can_give_it() {
+    let (server, model) = (Homeserver::start(), Model::start(obey));
+    let elevated = json!({"enabled": true, "allowFrom": {"matrix": [BOB]}});
+    let tools = json!({"ask": ["ls"], "toolsBySender": {BOB: {"alsoAllow": ["ls"]}}, "elevated": elevated});
+    let mut home = home(&server, &model, json!({"tools": tools}));
+    home.write(home.workspace.join("found.txt"), "");
+    let gateway = listening(&home);
+    let command =
+        |request: &str, decision| format!("/approve {} {decision}", &request.split("/approve ").nth(1).unwrap()[..8]);
+
+    let request = server.ask(ANN, "call ls {}", "Approval needed");
+    server.ask(BOB, &command(&request, "allow-once"), "only the owner");
+    server.ask(ANN, &command(&request, "allow-once"), "found.txt");
+
+    server.write(&direct(BOB), BOB, r#"call ls {"path": "."}"#);
+    let request = server.wait_for(&direct(ANN), r#"ls {"path":"."}"#);
+    server.write(&direct(ANN), ANN, &command(&request, "deny"));
+    server.wait_for(&direct(BOB), "the operator denied");
+    assert!(!server.shown(&direct(BOB)).concat().contains("Approval needed"));
+
+    let leave = r#"call exec {"command": "echo outside", "elevated": true}"#;
+    server.ask(ANN, leave, "tools.elevated");
+    home.configure(json!({"tools": {"elevated": {"allowFrom": {"matrix": [ANN]}}}}));
+    gateway.connect(&[]).call("plugins.reload", json!({})).unwrap();
+    let request = server.ask(ANN, leave, "Approval needed");
+    server.ask(ANN, &command(&request, "allow-once"), "done: outside");
+}
+
+#[test]
+fn the_operator_and_the_owner_send_anywhere_and_others_only_where_they_are() {
+    let (server, model) = (Homeserver::start(), Model::start(obey));
+    assert_has(Home::new().fails(&["message", "send", "-t", "1", "-m", "hi"]), "no chat channel is on");
+    let home = home(&server, &model, json!({"tools": {"toolsBySender": {BOB: {"alsoAllow": ["message"]}}}}));
+    let (report, secret) = (home.write(home.workspace.join("report.pdf"), "%PDF"), home.write("secret.txt", "key"));
+    assert_has(
+        home.ok(&["message", "send", "-t", TEAM, "-m", "**no** gateway", "--media", report.to_str().unwrap()]),
+        "$out0",
+    );
+    assert_eq!(server.shown(TEAM), ["no gateway", "report.pdf"]);
+    assert_has(home.fails(&["message", "send", "-t", "matrix:!gone", "-m", "hi"]), "403 M_FORBIDDEN");
+    assert_has(home.fails(&["message", "send", "-m", "hi"]), "no owner has written");
+
+    let _gateway = listening(&home);
+    let call = |sender, args: Value, wanted| server.ask(sender, &format!("call message {args}"), wanted);
+    call(ANN, json!({"target": TEAM, "message": "from Ann", "media": "report.pdf"}), "\"sent\"");
+    call(ANN, json!({"action": "edit", "target": TEAM, "messageId": "$out0", "message": "edited"}), "done");
+    call(ANN, json!({"target": TEAM, "media": secret}), "outside the workspace");
+    call(BOB, json!({"target": TEAM, "message": "from Bob"}), "only the owner");
+    call(BOB, json!({"media": "report.pdf"}), "needs the `read` tool");
+    call(BOB, json!({"message": "a note"}), "\"sent\"");
+    assert!(server.shown(&direct(BOB)).contains(&"a note".into()));
+    assert_eq!(server.shown(TEAM), ["edited", "report.pdf", "from Ann", "report.pdf"]);
+    home.ok(&["message", "send", "-m", "for the owner"]);
+    server.wait_for(&direct(ANN), "for the owner");
+}
+
+#[test]
+fn a_subagent_a_job_and_a_heartbeat_each_reach_their_chat() {
+    let server = Homeserver::start();
+    let model = Model::start(|request| match last_words(request) {
+        words if words.contains("This is a heartbeat") => Says::text("The disk is full."),
+        words if words.starts_with("[Subagent") => Says::text(&format!("It found {}", words.lines().nth(1).unwrap())),
+        _ => obey(request),
+    });
+    let mut home = home(&server, &model, json!({}));
+    let (gateway, room) = (listening(&home), direct(ANN));
+    server.ask(ANN, r#"call sessions_spawn {"task": "count"}"#, "It found re: count");
+
+    let job =
+        json!({"schedule": {"kind": "at", "at": "1s"}, "payload": {"message": "tea"}, "sessionTarget": "isolated"});
+    server.ask(ANN, &format!("call cron {}", json!({"action": "add", "job": job})), "re: re: tea");
+    assert!(!server.shown(&room).contains(&"re: tea".into()));
+
+    home.ok(&[
+        "cron",
+        "add",
+        "--name",
+        "brief",
+        "--every",
+        "1d",
+        "--message",
+        "news",
+        "--channel",
+        "matrix",
+        "--to",
+        TEAM,
+    ]);
+    home.ok(&["cron", "run", "brief"]);
+    server.wait_for(TEAM, "re: news");
+    home.configure(json!({"tools": {"deny": ["message"]}}));
+    gateway.connect(&[]).call("plugins.reload", json!({})).unwrap();
+    let edit = json!({"action": "update", "id": "brief", "job": {"payload": {"message": "mine"}}});
+    server.ask(ANN, &format!("call cron {edit}"), "needs the `message` tool");
+
+    home.configure(json!({"agents": {"defaults": {"heartbeat": {"every": "1s", "target": "last"}}}}));
+    assert_eq!(server.wait_for(&room, "disk"), "The disk is full.");
+}
