@@ -20,7 +20,13 @@ function registerCli(registrar: Registrar, { parentPath = [] }: { parentPath?: s
 
 async function build(workspaceDir: string): Promise<Named<Command>> {
   const [program, commands] = [new Command("openclaw"), new Named<Command>("CLI command")];
-  for (const registrar of registrars) await registrar({ program, config, logger, workspaceDir });
+  for (const registrar of registrars) {
+    try {
+      await registrar({ program, config, logger, workspaceDir });
+    } catch (error) {
+      unsupported.add(`some of its CLI commands are left out: ${error}`);
+    }
+  }
   for (const command of program.commands) commands.add(command.name(), command);
   return commands;
 }

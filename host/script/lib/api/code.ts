@@ -63,14 +63,17 @@ function toolFunction(name: string): object {
   });
 }
 
-/** The best first. A word counts for more in a name than in a description. */
+/** Those that have the most of the words first. */
 function search(query: string, { limit = 8 } = {}): object[] {
   const words = query
     .toLowerCase()
     .split(/[\s,_]+/)
-    .filter(Boolean);
+    .filter((word) => !/^[a-z]?$/.test(word));
   const count = (text: string) => words.filter((word) => text.toLowerCase().includes(word)).length;
-  const scored = catalog().map(({ name, description }) => ({ name, score: 3 * count(name) + count(description) }));
+  const scored = catalog().map(({ name, description }) => ({
+    name,
+    score: count(name) / 2 + count(`${name} ${description}`),
+  }));
   const best = scored.filter((it) => it.score > 0).toSorted((a, b) => b.score - a.score);
   return best.slice(0, limit).map((it) => toolFunction(it.name));
 }

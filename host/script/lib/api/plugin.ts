@@ -2,7 +2,7 @@
 //
 // Each kind of registration is a `Feature` in a module of its own, which is loaded only if the plugin uses it.
 
-import { importModule, load, serve } from "../platform/host.ts";
+import { importFrom, load, serve } from "../platform/host.ts";
 import { config, logger, plugin, unsupported, type Feature, type Loose } from "./feature.ts";
 
 /** The module behind each function of `api`. */
@@ -73,16 +73,17 @@ function createApi(): object {
 }
 
 async function registerEntry(id: string, api: object): Promise<void> {
-  const module: Loose = await importModule(id);
+  const module: Loose = await importFrom("api/plugin", id);
   const entry = [module.default?.default, module.default, module].find(
     (it) => typeof (it?.register ?? it?.activate ?? it) === "function",
   );
   if (!entry) throw new Error("its entry must export a function, or an object with `register`");
   const register = entry.register ?? entry.activate;
   if (!register) return entry(api);
-  for (const key of ["id", "name", "description", "kind"]) {
+  for (const key of ["id", "name", "description"]) {
     if (typeof entry[key] === "string") identity[key] ??= entry[key];
   }
+  if (entry.kind === "memory") identity["kind"] = entry.kind;
   const schema = entry.configSchema?.jsonSchema ?? entry.configSchema;
   if (schema?.type === "object" && !schema.parse) identity["configSchema"] ??= schema;
   await register.call(entry, api);

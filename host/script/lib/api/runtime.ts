@@ -3,7 +3,7 @@
 import { lacking } from "../platform/errors.ts";
 import { load, request } from "../platform/host.ts";
 import { resolve } from "../platform/node/path.ts";
-import { caller, config, logger, plugin, type Loose } from "./feature.ts";
+import { caller, config, logger, plugin, unsupported, type Loose } from "./feature.ts";
 import { runCommandWithTimeout } from "./sdk/commands.ts";
 import { textOf } from "./sdk/results.ts";
 import { openAsyncStore, openStore } from "./store.ts";
@@ -25,6 +25,12 @@ async function complete({ messages, systemPrompt, model, maxTokens, temperature,
   ).value;
 }
 
+/** Plugins subscribe while they register, where a failure would cost them all the rest. Returns the way to unsubscribe. */
+function neverFires(name: string): () => void {
+  unsupported.add(`${name} never fires here`);
+  return () => {};
+}
+
 /** `known`, in which every other name fails when it is called. */
 function orMissing<T extends object>(name: string, known: T): T {
   const isProbe = (key: string | symbol) => typeof key !== "string" || key === "then" || key === "toJSON";
@@ -33,7 +39,8 @@ function orMissing<T extends object>(name: string, known: T): T {
       const value = Reflect.get(target, key);
       if (isProbe(key) || (value !== undefined && typeof value !== "object")) return value;
       const path = `${name}.${String(key)}`;
-      return orMissing(path, value ?? lacking(path));
+      if (value) return orMissing(path, value);
+      return /^on[A-Z]/.test(String(key)) ? () => neverFires(path) : orMissing(path, lacking(path));
     },
   });
 }
@@ -45,6 +52,7 @@ export const runtime = orMissing("api.runtime", {
   system: { runCommandWithTimeout },
   agent: { resolveAgentWorkspaceDir: () => caller().workspaceDir ?? plugin.data, resolveAgentDir: () => plugin.data },
   llm: { complete },
+  events: {},
   get channel() {
     return load<typeof import("./channels.ts")>("api/channels").helpers;
   },

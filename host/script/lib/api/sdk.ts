@@ -1,5 +1,6 @@
 // What plugins import from `openclaw/plugin-sdk` and the paths below it. A name that is not here fails when it is called.
 
+export * from "./sdk/bundled.ts";
 export * from "./sdk/commands.ts";
 export * from "./sdk/entry.ts";
 export * from "./sdk/http.ts";

@@ -60,7 +60,11 @@ function registerTool(given: Loose, options: Options = {}): void {
 function askFactories(): void {
   for (const [factory, options] of factories.splice(0)) {
     for (const name of options.names ?? (options.name ? [options.name] : [])) add({ name }, options, factory);
-    for (const tool of make(factory, OWNER)) add(tool, options, factory);
+    try {
+      for (const tool of make(factory, OWNER)) add(tool, options, factory);
+    } catch (error) {
+      unsupported.add(`one of its tool factories fails: ${error}`);
+    }
   }
 }
 

@@ -83,3 +83,8 @@ export async function assertHttpUrlTargetsPrivateNetwork(
   const { protocol, hostname } = new URL(url);
   if (protocol === "http:" && hostname.includes(".") && !isBlockedHostnameOrIp(hostname)) throw new Error(errorMessage);
 }
+
+/** A plugin cannot resolve a name, so it stands for itself. */
+export async function resolvePinnedHostnameWithPolicy(hostname: string): Promise<object> {
+  return { hostname, addresses: [hostname] };
+}
