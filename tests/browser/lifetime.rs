@@ -46,10 +46,11 @@ fn a_hung_click_fails_alone_and_a_killed_browser_starts_again() {
 #[ignore = "needs chromium"]
 fn an_agent_and_the_shell_share_a_browser_that_dies_with_the_gateway() {
     let mut desk = Desk::new(json!({}));
+    let typing = json!({"kind": "type", "ref": "#password", "text": "x"});
     let steps = [
         json!({"action": "open", "targetUrl": desk.url("/login.html")}),
         json!({"action": "snapshot"}),
-        json!({"action": "act", "request": {"kind": "type", "ref": "#password", "text": "x"}}),
+        json!({"action": "act", "request": {"kind": "batch", "actions": [typing]}}),
         json!({"action": "screenshot"}),
     ];
     let calls = steps.map(|mut step| {

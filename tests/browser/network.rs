@@ -37,7 +37,7 @@ fn pages_reach_only_what_the_policy_allows_and_chromium_itself_nothing() {
     }
     assert_has(desk.refuses(&["open", "http://a.blocked.test/"]), "browser.ssrfPolicy.blockedHostnames");
     let file = format!("file://{}", desk.home.write("secret.txt", "private").display());
-    for url in [&file, &format!("view-source:{file}"), "chrome://version", "javascript:1"] {
+    for url in [&file, &format!("view-source:{file}"), "chrome://version", "javascript:alert(1)"] {
         assert_has(desk.refuses(&["open", url]), "URLs are refused");
     }
     assert_has(desk.refuses(&["navigate", &desk.url(&format!("/redirect?{file}"))]), "cannot load");

@@ -1,10 +1,11 @@
 // Finds the point at which the mouse would reach an element, or says what is in the way.
 
 import { isDisabled, nameOf, quote, roleOf } from "./aria.js";
-import { lineage, shadowOf, squeeze } from "./dom.js";
+import { lineage, restsSince, shadowOf, squeeze } from "./dom.js";
 
 /** @typedef {{x: number, y: number} | {obstacle: string}} Aim */
 
+const REST_MS = 100;
 const PRESSES = ["pointerdown", "mousedown", "pointerup", "mouseup", "click", "auxclick", "dblclick", "contextmenu"];
 
 /** A frame that is out of sight is not drawn, so time also ends the wait. */
@@ -37,13 +38,14 @@ function elementFromPoint(x, y) {
  * @param {Element} element */
 const reaches = (hit, element) =>
   lineage(hit).some((it) => it === element || (it instanceof HTMLLabelElement && it.control === element)) ||
-  [...element.querySelectorAll("slot")].some((slot) => slot.assignedNodes().some((it) => it === hit || it.parentNode === hit || it.contains(hit)));
+  [...element.querySelectorAll("slot")].some((slot) => slot.assignedNodes().some((it) => it.parentNode === hit));
 
 /** The middle of each part that is in the window.
  * @param {Element} element */
 function middles(element) {
   return [...element.getClientRects()].flatMap(({ left, right, top, bottom }) => {
-    const [x1, x2, y1, y2] = [Math.max(left, 0), Math.min(right, innerWidth), Math.max(top, 0), Math.min(bottom, innerHeight)];
+    const [x1, x2] = [Math.max(left, 0), Math.min(right, innerWidth)];
+    const [y1, y2] = [Math.max(top, 0), Math.min(bottom, innerHeight)];
     return x2 - x1 >= 1 && y2 - y1 >= 1 ? [{ x: (x1 + x2) / 2, y: (y1 + y2) / 2 }] : [];
   });
 }
@@ -51,15 +53,15 @@ function middles(element) {
 /** @param {Element} element */
 const freePoint = (element) => middles(element).find(({ x, y }) => reaches(elementFromPoint(x, y), element));
 
-/** One frame shows what a script moves. An animation that has just begun needs a second.
+/** An element that is where a snapshot saw it needs no watching. Otherwise one frame shows what a script moves, and an
+ * animation that has just begun needs a second.
  * @param {Element} element */
 async function isStill(element) {
-  const place = () => JSON.stringify(element.getBoundingClientRect());
-  const before = place();
-  await nextFrame();
-  const inside = new Set(lineage(element));
-  if ([...inside].some((it) => it.getAnimations().length > 0)) await nextFrame();
-  return place() === before;
+  const [now, since] = [performance.now(), restsSince(element)];
+  const animated = lineage(element).some((it) => it.getAnimations().length > 0);
+  if (animated) await nextFrame();
+  if (animated || now - since < REST_MS) await nextFrame();
+  return restsSince(element) === since;
 }
 
 /** @param {Element} element
@@ -72,7 +74,8 @@ export async function aimAt(element, mustBeEnabled) {
   if (!isShown(surface)) return { obstacle: "it is not visible" };
   if (mustBeEnabled && isDisabled(element)) return { obstacle: "it is disabled" };
   if (!freePoint(surface) || window !== top) {
-    surface.scrollIntoView({ block: freePoint(surface) ? "nearest" : "center", inline: "nearest", behavior: "instant" });
+    const block = freePoint(surface) ? "nearest" : "center";
+    surface.scrollIntoView({ block, inline: "nearest", behavior: "instant" });
     // The browser sends the mouse to a frame by where it last drew it.
     if (window !== top) await nextFrame().then(nextFrame);
   }

@@ -12,9 +12,9 @@ const pairs = (text) => new Map(text.split(" ").map((pair) => [pair.split(":")[0
 
 const ROLES = pairs(
   "article aside:complementary blockquote button dialog fieldset:group figure form h1:heading h2:heading h3:heading " +
-    "h4:heading h5:heading h6:heading iframe frame:iframe li:listitem main menu:list meter nav:navigation ol:list " +
-    "output:status progress:progressbar search summary:button table td:cell textarea:textbox tr:row ul:list video audio " +
-    "canvas",
+    "h4:heading h5:heading h6:heading frame:iframe li:listitem main menu:list meter nav:navigation ol:list " +
+    "output:status progress:progressbar search summary:button table td:cell textarea:textbox tr:row ul:list " +
+    "video audio canvas",
 );
 const INPUT_ROLES = pairs(
   "button checkbox file:button image:button number:spinbutton radio range:slider reset:button search:searchbox " +
@@ -36,16 +36,19 @@ export const isControl = (role) => NAMED_BY_TEXT.has(role) || OTHER_CONTROLS.has
 /** Empty for an element that only holds or styles others.
  * @param {Element} element */
 export function roleOf(element) {
+  if (element.localName === "iframe") return "iframe";
   const given = element.getAttribute("role")?.trim().split(" ")[0].toLowerCase();
   if (given && !SILENT_ROLES.has(given) && /^[a-z-]+$/.test(given)) return given === "img" ? "image" : given;
   const native = nativeRole(element);
-  return given && SILENT_ROLES.has(given) && !isControl(native) && native !== "iframe" ? "" : native;
+  return given && SILENT_ROLES.has(given) && !isControl(native) ? "" : native;
 }
 
 /** @param {Element} element */
 function nativeRole(element) {
   const tag = element.localName;
-  if (element instanceof HTMLInputElement) return element.list ? "combobox" : (INPUT_ROLES.get(element.type) ?? "textbox");
+  if (element instanceof HTMLInputElement) {
+    return INPUT_ROLES.get(element.type) ?? (element.list ? "combobox" : "textbox");
+  }
   if (element instanceof HTMLSelectElement) return element.multiple || element.size > 1 ? "listbox" : "combobox";
   if (tag === "a") return element.hasAttribute("href") ? "link" : "";
   if (tag === "img" || tag === "svg") return element.getAttribute("alt") === "" ? "" : "image";
@@ -108,7 +111,7 @@ function spokenText(element) {
     if (!(child instanceof Element) || OPAQUE.has(child.localName) || isUnspoken(child)) return;
     const style = getComputedStyle(child);
     if (style.display === "none" || style.visibility !== "visible") return;
-    const label = child instanceof HTMLInputElement ? "" : (child.getAttribute("aria-label") ?? child.getAttribute("alt"));
+    const label = child.localName !== "input" && (child.getAttribute("aria-label") ?? child.getAttribute("alt"));
     text += label || isBlock(style) || child.localName === "br" ? ` ${label || spokenText(child)} ` : spokenText(child);
   });
   return text;

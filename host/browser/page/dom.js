@@ -15,7 +15,8 @@ let view = "";
 
 /** An app that navigates without loading may reuse its elements for other things, so their numbers end there too. */
 export function noticeNavigation() {
-  const entry = /** @type {{navigation?: {currentEntry?: {key: string} | null}}} */ (globalThis).navigation?.currentEntry;
+  const { navigation } = /** @type {{navigation?: {currentEntry: {key: string} | null}}} */ (globalThis);
+  const entry = navigation?.currentEntry;
   const now = entry ? entry.key + location.pathname : location.href;
   if (now !== view) [view, numbers, firstCurrent] = [now, new WeakMap(), numbered.length];
 }
@@ -34,13 +35,28 @@ export function elementAt(number) {
   return /** @type {HTMLElement} */ (element);
 }
 
+/** @type {WeakMap<Element, {place: string, since: number}>} */
+const places = new WeakMap();
+
+/** Notes where an element is, and gives the time since which it has been seen nowhere else.
+ * @param {Element} element */
+export function restsSince(element) {
+  const { x, y, width, height } = element.getBoundingClientRect();
+  const [place, known] = [`${x} ${y} ${width} ${height}`, places.get(element)];
+  if (known?.place === place) return known.since;
+  const since = performance.now();
+  places.set(element, { place, since });
+  return since;
+}
+
 /** @param {Element} element */
 export const shadowOf = (element) => element.shadowRoot ?? closedRoots.get(element);
 
 /** @param {Element} element
  * @param {(child: Node) => void} visit */
 export function eachChild(element, visit) {
-  if (element instanceof HTMLSlotElement && element.assignedNodes().length) return element.assignedNodes().forEach(visit);
+  const slotted = element instanceof HTMLSlotElement && element.assignedNodes();
+  if (slotted && slotted.length) return slotted.forEach(visit);
   const folded = element instanceof HTMLDetailsElement && !element.open;
   for (let child = (shadowOf(element) ?? element).firstChild; child; child = child.nextSibling) {
     if (!folded || child.nodeName === "SUMMARY") visit(child);

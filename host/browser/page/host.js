@@ -164,13 +164,18 @@ export const host = {
    * @param {string[]} values Each an option's value or label. */
   choose(number, values) {
     const select = controlAt(number);
-    if (!(select instanceof HTMLSelectElement)) throw `${describeElement(select)} is not a <select>; click it, then an option`;
+    if (!(select instanceof HTMLSelectElement)) {
+      throw `${describeElement(select)} is not a <select>; click it, and then an option`;
+    }
     if (values.length > 1 && !select.multiple) throw `${describeElement(select)} takes one value`;
     const options = [...select.options].filter((option) => !option.matches(":disabled"));
-    const chosen = values.map((value) => options.find((it) => it.value === value) ?? options.find((it) => it.label === squeeze(value)));
+    const chosen = values.map(
+      (value) => options.find((it) => it.value === value) ?? options.find((it) => it.label === squeeze(value)),
+    );
     const missing = values.find((_, at) => !chosen[at]);
     const offered = options.slice(0, 30).map((option) => quote(option.label));
-    const obstacle = missing === undefined ? obstacleTo(select) : { obstacle: `it has no option ${quote(missing)}, only ${offered}` };
+    if (missing !== undefined) return { obstacle: `it has no option ${quote(missing)}, only ${offered}` };
+    const obstacle = obstacleTo(select);
     if (obstacle) return obstacle;
     for (const option of select.options) option.selected = chosen.includes(option);
     return announceChange(select);
@@ -181,8 +186,12 @@ export const host = {
   inspect(number) {
     const element = controlAt(number);
     const toggle = element.matches("[type=checkbox], [type=radio], [aria-checked]");
-    const checked = toggle ? element.matches(":checked, [aria-checked=true]") : null;
-    return { checked, select: element instanceof HTMLSelectElement, file: elementAt(number).matches("input[type=file]"), multiple: element.hasAttribute("multiple") };
+    return {
+      checked: toggle ? element.matches(":checked, [aria-checked=true]") : null,
+      select: element instanceof HTMLSelectElement,
+      file: elementAt(number).matches("input[type=file]"),
+      multiple: element.hasAttribute("multiple"),
+    };
   },
 
   /** Draws on the element without changing the document.

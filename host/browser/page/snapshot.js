@@ -1,7 +1,7 @@
 // Lists one frame's accessibility tree, a row for each element that means something and for each run of text.
 
 import { isControl, isUnspoken, nameOf, quote, roleOf, statesOf } from "./aria.js";
-import { OPAQUE, closedRoots, eachChild, isBlock, numberOf, shadowOf, squeeze } from "./dom.js";
+import { OPAQUE, closedRoots, eachChild, isBlock, numberOf, restsSince, shadowOf, squeeze } from "./dom.js";
 
 /** Its depth, its words, its element's number if it gets a ref, and what it is.
  * @typedef {[number, string, number | null, "" | "text" | "control" | "frame"]} Row */
@@ -12,6 +12,10 @@ import { OPAQUE, closedRoots, eachChild, isBlock, numberOf, shadowOf, squeeze } 
 /** Elements that may have a closed shadow root, and that the host has not looked at.
  * @type {Element[]} */
 export const suspects = [];
+
+/** The controls in this many rows have their places noted, which spares a click on one the wait for a frame. */
+const PLACED_ROWS = 500;
+const AREA_NAME_CHARS = 60;
 
 export class Snapshot {
   /** @type {Row[]} */
@@ -57,7 +61,7 @@ export class Snapshot {
       depth: within.depth + (row ? 1 : 0),
       muted: within.muted || Boolean(row?.saysItsText) || labelsShownControl(element),
       pointer,
-      inControl: within.inControl || isControl(role),
+      inControl: within.inControl || Boolean(row?.saysItsText),
     };
     if (!OPAQUE.has(element.localName) && role !== "image" && style.contentVisibility !== "hidden") {
       eachChild(element, (child) => {
@@ -75,7 +79,8 @@ export class Snapshot {
    * @param {Within} within */
   guessRole(element, pointer, within) {
     if (element === document.body || element === document.documentElement || within.inControl) return "";
-    if (element instanceof HTMLLabelElement && element.control) return element.control.checkVisibility() ? "" : "clickable";
+    const control = element instanceof HTMLLabelElement && element.control;
+    if (control) return control.checkVisibility() ? "" : "clickable";
     if (pointer || element.hasAttribute("onclick") || element.getAttribute("tabindex") === "0") return "clickable";
     return element.getAttribute("draggable") === "true" || (this.drags && element.id) ? "generic" : "";
   }
@@ -87,19 +92,22 @@ export class Snapshot {
     const draggable = element.getAttribute("draggable") === "true";
     const control = isControl(role) || draggable || role === "generic" || element.hasAttribute("onclick");
     if (within.muted && !control && role !== "iframe") return null;
-    // A large clickable area, such as a card, is listed by its parts.
-    const name = role === "clickable" && element.children.length > 1 ? "" : nameOf(element, role, this.labels);
+    const whole = nameOf(element, role, this.labels);
+    // A large clickable area, such as a card, is named by its first words and listed by its parts.
+    const large = role === "clickable" && whole.length > AREA_NAME_CHARS;
+    const name = large ? `${whole.slice(0, AREA_NAME_CHARS)}…` : whole;
     if (role === "image" && !name && getComputedStyle(element).cursor !== "pointer") return null;
 
     let words = (name ? `${role} ${quote(name)}` : role) + statesOf(element, role) + (draggable ? " draggable" : "");
     if (role === "generic" && element.id) words += ` id=${quote(element.id)}`;
     if (this.urls && element instanceof HTMLAnchorElement) words += ` url=${quote(element.href)}`;
-    const kind = element.matches("iframe, frame") ? "frame" : control ? "control" : "";
+    if (control && this.rows.length < PLACED_ROWS) restsSince(element);
+    const kind = role === "iframe" ? "frame" : control ? "control" : "";
     const numbered = kind || name || role === "image" || role === "canvas" || (this.drags && element.id);
     /** @type {Row} */
     const row = [within.depth, words, numbered ? numberOf(element) : null, kind];
     const holdsValue = role === "textbox" || role === "combobox" || role === "listbox";
-    return { row, name, saysItsText: isControl(role) && name !== "" && !holdsValue };
+    return { row, name, saysItsText: isControl(role) && name !== "" && !holdsValue && !large };
   }
 
   /** Puts a nameless element's only text on its own line, and leaves out one that has nothing at all.
@@ -125,7 +133,8 @@ function labelsShownControl(element) {
  * @param {Element} element */
 function mayHideRoot(element) {
   const tag = element.localName;
-  const likely = tag.includes("-") || ((tag === "div" || tag === "span") && !element.firstElementChild && !element.textContent?.trim());
+  const empty = (tag === "div" || tag === "span") && !element.firstElementChild && !element.textContent?.trim();
+  const likely = empty || tag.includes("-");
   if (!likely || shadowOf(element) || closedRoots.has(element)) return false;
   return tag.includes("-") ? element.matches(":defined") : /** @type {HTMLElement} */ (element).offsetHeight > 0;
 }

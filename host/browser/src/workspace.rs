@@ -114,7 +114,8 @@ mod tests {
             let folder = tempfile::tempdir().unwrap();
             let create = || Workspace(folder.path().into()).create("", &plain_name(&name)).unwrap().1;
             let (first, second) = (create(), create());
-            prop_assert!(first != second && first.parent() == Some(FOLDER.as_ref()) && first.parent() == second.parent());
+            prop_assert_ne!(&first, &second);
+            prop_assert_eq!([first.parent(), second.parent()], [Some(Path::new(FOLDER)); 2]);
         }
     }
 }

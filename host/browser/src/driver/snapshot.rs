@@ -76,7 +76,8 @@ impl Job<'_> {
                 "\n[{left_out} more lines; narrow it with interactive, selector or query, or raise maxChars]"
             );
         }
-        let details = json!({"url": short(text(&place["url"])), "title": place["title"], "refs": refs.len(), "truncated": left_out > 0, "untrusted": true});
+        let (url, title) = (short(text(&place["url"])), &place["title"]);
+        let details = json!({"url": url, "title": title, "truncated": left_out > 0, "untrusted": true});
         self.tab.change(|state| state.refs.extend(refs));
         Ok(reply(said, details))
     }

@@ -111,7 +111,7 @@ impl Job<'_> {
         }
         let expression = source.trim_end_matches(';');
         let function = format!(
-            "async function (el) {{ const given = ({expression}\n); return typeof given === 'function' ? given(el) : given }}"
+            "async function (el) {{ const $it = ({expression}\n); return typeof $it === 'function' ? $it(el) : $it }}"
         );
         let script = json!({"expression": format!("({function})"), "sourceURL": "", "persistScript": false});
         Ok(match result_of(self.tab.session.call("Runtime.compileScript", script).await?) {
