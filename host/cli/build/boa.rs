@@ -1,4 +1,4 @@
-//! Mends faults in Boa 0.22 that give wrong results in everyday code.
+//! Mends faults in Boa 0.22 that make everyday code give wrong results, or take quadratic time.
 //!
 //! The fixes are made to a copy of its source, which Cargo then takes in place of the original. Each has a probe in
 //! `tests/platform/plugin/probes/engine.mjs`, so a newer Boa shows which of them can go.
@@ -11,7 +11,8 @@ use std::{env, fs};
 use serde_json::Value;
 use sha2::{Digest, Sha256};
 
-const CRATES: [&str; 2] = ["boa_ast", "boa_engine"];
+const CRATES: [&str; 3] = ["boa_ast", "boa_engine", "boa_string"];
+const REGEXP: &str = "boa_engine/src/builtins/regexp/mod.rs";
 
 /// A file, some text in it, and what replaces that text wherever it occurs. `$0` is the text itself.
 const FIXES: &[(&str, &str, &str)] = &[
@@ -45,6 +46,26 @@ const FIXES: &[(&str, &str, &str)] = &[
         $0 self.vm.frame_mut().environments.truncate(env_fp as usize);
         self.vm.stack.truncate_to_frame(self.vm.frames.last().expect(\"frame must exist\"));",
     ),
+    // A return value waited on the stack, where an exception caught within `finally` could bury it.
+    ("boa_engine/src/bytecompiler/jump_control.rs", "Return { return_value_on_stack: bool", "$0, saved: Option<u32>"),
+    (
+        "boa_engine/src/bytecompiler/jump_control.rs",
+        "} => {\n                if return_value_on_stack {",
+        "saved } => {
+        if let Some(register) = saved { compiler.bytecode.emit_set_accumulator(register.into()); }
+        else if return_value_on_stack {",
+    ),
+    (
+        "boa_engine/src/bytecompiler/statement/mod.rs",
+        "JumpRecord::new(\n            JumpRecordKind::Return {",
+        "let waits = actions.iter().any(|action| matches!(action, JumpRecordAction::HandleFinally { .. }));
+        let saved = (return_value_on_stack && waits).then(|| {
+            let register = self.register_allocator.alloc_persistent();
+            self.pop_into_register(&register);
+            register.index()
+        });
+        $0 saved,",
+    ),
     // An accessor that redefined itself was cached under its object's new shape.
     (
         "boa_engine/src/object/shape/slot.rs",
@@ -76,7 +97,7 @@ const FIXES: &[(&str, &str, &str)] = &[
     ),
     // The source of a regular expression had its escaped slashes escaped again.
     (
-        "boa_engine/src/builtins/regexp/mod.rs",
+        REGEXP,
         "for c in src.code_points() {\n                match c {\n                    CodePoint::Unicode('/')",
         r"let (mut escaped, mut in_class) = (false, false);
         for c in src.code_points() {
@@ -88,6 +109,25 @@ const FIXES: &[(&str, &str, &str)] = &[
             }
             match c {
                 CodePoint::Unicode('/') if bare && !in_class",
+    ),
+    // A regular expression was compiled each time that it was reached, and copied with its text for each match.
+    (REGEXP, "/// The internal representation of a `RegExp` object.", concat!(include_str!("regexp.rs"), "$0")),
+    (REGEXP, "matcher: Regex,", "matcher: Rc<Regex>,"),
+    (
+        REGEXP,
+        "let flags = match RegExpFlags::from_str(",
+        "if let Some(known) = compiled(&p, &f) { return Ok(known); } $0",
+    ),
+    (REGEXP, "Ok(RegExp {\n            matcher,", "Ok(keep_compiled(RegExp { matcher: Rc::new(matcher),"),
+    (REGEXP, "original_flags: f,\n        }", "$0)"),
+    (REGEXP, "let input = input.to_vec();", "let (units, range) = widened(input); let input = &units[range];"),
+    (REGEXP, "let r: Option<regress::Match> =", "let search = ||"),
+    (REGEXP, "let Some(match_value) = r else", "let r = search_once(matcher, input, last_index as usize, search); $0"),
+    // Each search of a string walked up to its starting point.
+    (
+        "boa_string/src/str.rs",
+        "self.windows(search_value.len())\n            .skip(from_index)",
+        "self.get(from_index..)?.windows(search_value.len())",
     ),
 ];
 

@@ -51,8 +51,10 @@ class Contents extends Uint8Array {
       value,
       rest.find((arg) => typeof arg === "string"),
     );
-    for (let at = start; at < end && pattern.length > 0; at += pattern.length)
-      this.set(pattern.subarray(0, end - at), at);
+    this.set(pattern.subarray(0, end - start), start);
+    for (let done = pattern.length; done > 0 && start + done < end; done *= 2) {
+      this.copyWithin(start + done, start, Math.min(start + done, end - done));
+    }
     return this;
   }
 

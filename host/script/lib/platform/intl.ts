@@ -169,8 +169,10 @@ export class Collator {
 
   compare = (one: string, other: string): number => {
     const { numeric, sensitivity } = this.#options;
-    for (const key of SORT_KEYS.slice(0, sensitivity === "base" ? 1 : sensitivity === "accent" ? 2 : 3)) {
-      const [left, right] = [one, other].map((text) => key(numeric ? padNumbers(String(text)) : String(text)));
+    const levels = sensitivity === "base" ? 1 : sensitivity === "accent" ? 2 : 3;
+    for (let level = 0; level < levels; level++) {
+      const left = SORT_KEYS[level](numeric ? padNumbers(String(one)) : String(one));
+      const right = SORT_KEYS[level](numeric ? padNumbers(String(other)) : String(other));
       if (left !== right) return left < right ? -1 : 1;
     }
     return 0;
