@@ -159,12 +159,12 @@ impl Plugin {
         let result = call.deadline.limit(run).await.unwrap_or_else(|TimedOut(limit)| Err(Fault::TimedOut(limit)));
         let result = result.map(|Message { op, json, bytes, .. }| match op.as_str() {
             "answer" => Ok(Reply { json, bytes }),
-            _ => Err(self.thrown(&json)),
+            _ => Err(self.thrown(&json, &trace)),
         });
         self.outcome(&trace, result)
     }
 
-    fn thrown(&self, json: &str) -> Error {
+    fn thrown(&self, json: &str, trace: &Trace) -> Error {
         #[derive(Default, Deserialize)]
         #[serde(default)]
         struct Thrown {
@@ -173,7 +173,10 @@ impl Plugin {
             stack: Option<String>,
         }
         let Thrown { message, code, stack } = read(json).unwrap_or_default();
+        let refusal = trace.notes.lock().refused.as_ref().map(|needs| needs.refusal(self.id()));
         match code.as_str() {
+            // The command that grants it stays last, to be copied.
+            _ if refusal.is_some_and(|refusal| message.contains(&refusal)) => Error::Denied(message),
             Some(port::DENIED) => Error::Denied(message),
             Some(port::INVALID) => Error::Invalid(message),
             _ => Error::Failed(message + &stack::frames(self.script(), &stack.unwrap_or_default())),

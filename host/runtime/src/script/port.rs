@@ -18,6 +18,7 @@ use super::instance::{Context, Errands};
 use super::openclaw::script::host::{self, Message};
 use super::{read, requests};
 use crate::bindings::host::types::Error;
+use crate::fault::Fault;
 use crate::instance::State;
 
 /// The `code` of an error, in both directions.
@@ -116,6 +117,11 @@ impl State {
         Ok(self.port()?.errands.lock().context(call))
     }
 
+    /// A script can catch a failed allocation, and would then hold on to whatever filled its memory.
+    fn check_memory(&self) -> wasmtime::Result<()> {
+        self.trace.notes.lock().memory_refused_at.map_or(Ok(()), |limit| Err(Fault::Memory(limit).into()))
+    }
+
     /// Starts a request, whose reply the engine gets from `wait`.
     fn start(&mut self, message: Message) -> wasmtime::Result<()> {
         let (id, bytes, context) = (message.id, message.json.len() + message.bytes.len(), self.context(message.call)?);
@@ -144,6 +150,7 @@ impl State {
 
 impl host::Host for State {
     async fn wait(&mut self, timeout_ms: Option<u32>) -> wasmtime::Result<Option<Message>> {
+        self.check_memory()?;
         let port = self.port()?;
         port.errands.lock().busy_since = None;
         let message = match timeout_ms {
@@ -164,6 +171,7 @@ impl host::Host for State {
     }
 
     async fn post(&mut self, message: Message) -> wasmtime::Result<()> {
+        self.check_memory()?;
         match message.op.as_str() {
             "answer" | "error" => self.port()?.errands.lock().answer(message),
             "abort" => self.port()?.abort(message.id),
