@@ -24,7 +24,7 @@ fn with_no_browser_installed_the_error_says_how_to_get_one() {
 fn a_hung_click_fails_alone_and_a_killed_browser_starts_again() {
     let desk = Desk::new(json!({}));
     let page = desk.visit("/desk.html");
-    for (hangs, waited_for) in [("link \"Slow\"", "that the action led to"), ("button \"Spin\"", "answer the click")] {
+    for (hangs, waited_for) in [("link \"Slow\"", "/never to load"), ("button \"Spin\"", "answer the click")] {
         let click = || desk.refuses(&["click", page.of(hangs), "--timeout-ms", "1000"]);
         eventually("the click to hang", || click().contains(waited_for).then_some(()));
         desk.does(&["drag", "#knob", "#slot"]);

@@ -39,6 +39,7 @@ const UNDOES_CONFINEMENT: [&str; 8] =
     ["proxy", "host-r", "quic", "webrtc-ip", "remote-debugging", "user-data-dir", "no-sandbox", "file-access"];
 
 /// No request that a page did not ask for. Services that have no switch are pointed at a port that Chromium refuses.
+/// Only one list of features counts, so it also has the two that make input wait for a frame to be drawn.
 const QUIET: &[&str] = &[
     "--disable-background-networking",
     "--disable-component-update",
@@ -51,7 +52,8 @@ const QUIET: &[&str] = &[
     "--disable-breakpad",
     "--no-pings",
     "--disable-features=AutofillServerCommunication,NetworkTimeServiceQuerying,OptimizationHints,MediaRouter,\
-     Translate,HttpsUpgrades,PreconnectToSearch,AimEnabled,AimServerEligibilityEnabled,PaintHolding",
+     Translate,HttpsUpgrades,PreconnectToSearch,AimEnabled,AimServerEligibilityEnabled,PaintHolding,\
+     DeferRendererTasksAfterInput",
     "--gaia-url=http://127.0.0.1:1",
     "--gcm-checkin-url=http://127.0.0.1:1",
     "--component-updater=url-source=http://127.0.0.1:1",

@@ -8,6 +8,7 @@ use serde_json::{Value, json};
 use tokio::time::timeout;
 
 use super::frame::Element;
+use super::logs::short;
 use super::tab::{Navigation, Tab, ref_number};
 use super::{Driver, reply};
 use crate::args::{Action, Args, Kind, required};
@@ -37,6 +38,9 @@ impl<'a> Job<'a> {
         let limit = args.timeout();
         self.waits_for("the page to answer");
         let Ok(result) = timeout(limit, self.unless_interrupted(args)).await else {
+            if self.tab.read(|state| state.navigation == Navigation::Started) {
+                self.waits_for(format!("{} to load", self.tab.read(|state| short(&state.destination))));
+            }
             self.recover().await;
             return Err(Error::TimedOut(format!("timed out after {limit:?} waiting for {}", self.waiting_for.lock())));
         };
