@@ -1,0 +1,46 @@
+//! What an idle account on each chat service costs a gateway: `cargo bench -p openclaw --bench chats`. Linux only.
+
+#[expect(dead_code)]
+#[path = "../../../tests/chats/fakes/mod.rs"]
+mod fakes;
+#[path = "../../../tests/support/mod.rs"]
+mod support;
+
+use std::thread::sleep;
+use std::time::Duration;
+
+use crate::fakes::{Service, discord::Discord, slack::Slack, telegram::Telegram};
+use crate::support::*;
+
+const MORE_ACCOUNTS: usize = 8;
+const IDLE: Duration = Duration::from_secs(5);
+
+/// A gateway with this many accounts listening and the model's plugin loaded, and what it needs to go on.
+fn settled<S: Service>(accounts: usize) -> (Gateway, Vec<S>, Home) {
+    let services = Vec::from_iter((0..accounts).map(|_| S::start()));
+    let logins = services.iter().enumerate().map(|(number, service)| (format!("bot{number}"), service.login()));
+    let section = json!({"enabled": accounts > 0, "accounts": Value::from_iter(logins)});
+    let (mut home, model) = (Home::with(json!({"channels": {S::CHANNEL: section}})), Model::script([]));
+    let gateway = home.use_model(&model).gateway();
+    eventually("every account", || services.iter().all(|service| service.record().lock().listening).then_some(()));
+    gateway.turn("hello").unwrap();
+    sleep(Duration::from_secs(1));
+    (gateway, services, home)
+}
+
+fn report<S: Service>() {
+    // The first start may have to compile the plugin.
+    drop(settled::<S>(1));
+    let (none, many) = (settled::<S>(0).0.memory(), settled::<S>(1 + MORE_ACCOUNTS).0.memory());
+    let (gateway, _service, _home) = settled::<S>(1);
+    let (one, before) = (gateway.memory(), gateway.cpu());
+    sleep(IDLE);
+    let (first, further, cpu) = (one - none, (many - one) / MORE_ACCOUNTS as i64, gateway.cpu().saturating_sub(before));
+    println!("{}: {first} KiB, {further} KiB for each further account, and {cpu:.2?} of CPU in {IDLE:?}", S::CHANNEL);
+}
+
+fn main() {
+    report::<Telegram>();
+    report::<Discord>();
+    report::<Slack>();
+}
