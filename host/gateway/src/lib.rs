@@ -20,8 +20,6 @@ use std::sync::{Arc, OnceLock};
 use std::time::{Duration, Instant};
 
 use arc_swap::ArcSwap;
-use axum::middleware::from_fn_with_state;
-use axum::serve::ListenerExt;
 use openclaw_agent::{Agents, Dispatcher};
 use openclaw_api::HookEvent;
 use openclaw_policy::tools::canonical_name;
@@ -113,10 +111,7 @@ impl Gateway {
         self.announce(HookEvent::GatewayStart, json!({"port": listener.local_addr()?.port()}));
         self.supervisor.start(&self.agents.dispatcher());
         self.agents.resume_all();
-        let listener = listener.tap_io(|stream| drop(stream.set_nodelay(true)));
-        let routes = http::router(self.clone(), more).layer(from_fn_with_state(self.clone(), logins::limit));
-        let server = axum::serve(listener, routes.into_make_service_with_connect_info::<SocketAddr>());
-        let server = tokio::spawn(server.with_graceful_shutdown(self.stopping.clone().cancelled_owned()).into_future());
+        let server = tokio::spawn(http::serve(self.clone(), listener, more));
         stop.await;
 
         self.stopping.cancel();

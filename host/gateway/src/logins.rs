@@ -2,14 +2,12 @@
 
 use std::collections::HashMap;
 use std::net::{IpAddr, Ipv6Addr, SocketAddr};
-use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use axum::Json;
-use axum::extract::{ConnectInfo, Request, State};
+use axum::extract::{ConnectInfo, Request};
 use axum::http::StatusCode;
 use axum::http::header::{AUTHORIZATION, CONNECTION, RETRY_AFTER};
-use axum::middleware::Next;
 use axum::response::{IntoResponse, Response};
 use parking_lot::Mutex;
 use schemars::JsonSchema;
@@ -134,17 +132,21 @@ pub fn origin_of(settings: &Settings, request: &Request) -> IpAddr {
 }
 
 /// Counts HTTP requests. From an address that is locked out, the right token gets the same answer as a wrong one.
-pub async fn limit(State(gateway): State<Arc<Gateway>>, mut request: Request, next: Next) -> Response {
+pub async fn limit<F: Future<Output = Response>>(
+    gateway: &Gateway,
+    mut request: Request,
+    next: impl FnOnce(Request) -> F,
+) -> Response {
     let settings = gateway.settings.load_full();
     let header = request.headers().get(AUTHORIZATION).and_then(|value| value.to_str().ok()?.split_once(' '));
     let token = header.map_or("", |(_, token)| token.trim());
     let checked = gateway.logins.check(&settings, origin_of(&settings, &request), &[token]);
-    let Err(error @ LoginError::LockedOut(wait)) = checked else { return next.run(request).await };
+    let Err(error @ LoginError::LockedOut(wait)) = checked else { return next(request).await };
     if settings.accepts(token) {
         request.headers_mut().remove(AUTHORIZATION);
     }
     // Probes and webhooks need no token, and stay open.
-    let response = next.run(request).await;
+    let response = next(request).await;
     if response.status() != StatusCode::UNAUTHORIZED {
         return response;
     }

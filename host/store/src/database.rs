@@ -101,29 +101,31 @@ impl Database {
         Self { file, migrations, jobs: OnceLock::new() }
     }
 
-    pub async fn run<T: Send + 'static>(
+    /// Hands `work` over at once, before the future is first polled.
+    pub fn run<T: Send + 'static>(
         &self,
         work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
-    ) -> Result<T, StoreError> {
+    ) -> impl Future<Output = Result<T, StoreError>> {
         let (done, result) = oneshot::channel();
         let job: Job = Box::new(move |connection| drop(done.send(connection.map(work))));
         // If the thread is gone the job is dropped, and `result` says so.
         let _ = self.jobs.get_or_init(|| self.start()).send(job);
-        let result = result.await.map_err(|_| StoreError::new(&self.file, "its thread has stopped"))?;
-        result?.map_err(|error| StoreError::sqlite(&self.file, error))
+        async {
+            let result = result.await.map_err(|_| StoreError::new(&self.file, "its thread has stopped"))?;
+            result?.map_err(|error| StoreError::sqlite(&self.file, error))
+        }
     }
 
     /// Like [`Self::run`], but all of `work` is saved or none of it is.
-    pub async fn transact<T: Send + 'static>(
+    pub fn transact<T: Send + 'static>(
         &self,
         work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
-    ) -> Result<T, StoreError> {
+    ) -> impl Future<Output = Result<T, StoreError>> {
         self.run(|db| {
             let transaction = db.transaction()?;
             let result = work(&transaction)?;
             transaction.commit().map(|()| result)
         })
-        .await
     }
 
     pub fn exists(&self) -> bool {

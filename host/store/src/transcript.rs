@@ -59,6 +59,8 @@ impl Store {
         mend: fn(&[Message]) -> Vec<Message>,
     ) -> Result<Option<Begun>, StoreError> {
         let (key, locks) = (key.to_owned(), self.locks.clone());
+        // Whoever holds a receipt has the message on disk, and delivers it again.
+        let is_redoable = matches!(&opening, Opening::Messages(new) if new.iter().any(|entry| entry.receipt.is_some()));
         let begin = move |db: &Connection| {
             let new = match opening {
                 Opening::Messages(entries) => [take(db, &locks, &key, i64::MAX)?, entries].concat(),
@@ -74,12 +76,17 @@ impl Store {
             messages.extend(insert(db, session.number, mending.chain(new))?);
             Ok(Some(Begun { session, messages, before }))
         };
-        self.database.transact(begin).await
+        self.database.transact_redoable(is_redoable, begin).await
     }
 
-    pub async fn append(&self, session: &Session, messages: Vec<Message>) -> Result<(), StoreError> {
+    /// Begins to save them at once. They are on disk when the future is ready.
+    pub fn append(
+        &self,
+        session: &Session,
+        messages: Vec<Message>,
+    ) -> impl Future<Output = Result<(), StoreError>> + use<'_> {
         let number = session.number;
-        self.database.transact(move |db| insert(db, number, messages.into_iter().map(Entry::from)).map(drop)).await
+        self.database.transact(move |db| insert(db, number, messages.into_iter().map(Entry::from)).map(drop))
     }
 
     /// Changes what the model is shown in place of the session's last message.

@@ -4,13 +4,14 @@ mod repeats;
 mod tools;
 mod voice;
 
+use std::pin::Pin;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use openclaw_api::{
     Call, Caller, Content, Deadline, HookEvent, Message, ModelRef, Reply, StopReason, TimedOut, ToolCall, Usage,
 };
-use openclaw_store::{Begun, Opening, Session};
+use openclaw_store::{Begun, Opening, Session, StoreError};
 use serde_json::json;
 
 use self::repeats::Repeats;
@@ -25,6 +26,8 @@ use crate::queue::QueueMode;
 use crate::rights::Footing;
 use crate::runs::Job;
 use crate::{Agents, Attempt, Dispatcher, EventKind, NO_REPLY, Outcome, TurnError};
+
+type Saving<'a> = Pin<Box<dyn Future<Output = Result<(), StoreError>> + Send + Sync + 'a>>;
 
 /// A turn in progress.
 pub struct Running<'a> {
@@ -41,6 +44,8 @@ pub struct Running<'a> {
     usage: Usage,
     voice: Voice<'a>,
     repeats: Repeats,
+    /// Tool results that are on their way to the disk, while the model already reads them.
+    saving: Option<Saving<'a>>,
 }
 
 impl<'a> Running<'a> {
@@ -63,8 +68,20 @@ impl<'a> Running<'a> {
         }
 
         let (voice, (reply, usage, repeats)) = (Voice::new(agents, job, &preferences), Default::default());
-        let mut running =
-            Self { agents, job, dispatcher, call, preferences, session, messages, reply, usage, voice, repeats };
+        let mut running = Self {
+            agents,
+            job,
+            dispatcher,
+            call,
+            preferences,
+            session,
+            messages,
+            reply,
+            usage,
+            voice,
+            repeats,
+            saving: None,
+        };
         agents.runs.emit(job, EventKind::Started);
         let extra = subagent.map(|subagent| subagent.briefing()).or_else(|| turn.extra_system_prompt.clone());
         let result = match job.run.unless_aborted(deadline.limit(running.converse(extra))).await {
@@ -74,6 +91,7 @@ impl<'a> Running<'a> {
         };
         let stop_reason =
             if matches!(result, Err(TurnError::Aborted)) { StopReason::Aborted } else { StopReason::Error };
+        running.saved().await?;
         if let Some(message) = unfinished(std::mem::take(&mut running.reply), stop_reason) {
             running.record(vec![message]).await?;
         }
@@ -118,6 +136,7 @@ impl<'a> Running<'a> {
                 return self.conclude(text, if yields { StopReason::Stop } else { stop_reason }, name).await;
             }
             if let Some(last) = self.agents.take_along(self.job, &[QueueMode::Steer]) {
+                self.saved().await?;
                 self.messages.extend(self.agents.services.store.dequeue(&self.session, last).await?);
             }
         }
@@ -140,6 +159,7 @@ impl<'a> Running<'a> {
         if turn.history.is_none() || !run.has_delegated() {
             return Ok(false);
         }
+        self.saved().await?;
         self.agents.until(|| self.agents.children_at_work(&run.session) == 0).await;
         for post in store.open_posts().await?.into_iter().filter(|post| post.key == self.session.key) {
             if let Some(begun) =
@@ -233,8 +253,21 @@ impl<'a> Running<'a> {
     }
 
     async fn record(&mut self, messages: Vec<Message>) -> Result<(), TurnError> {
+        self.begin_recording(messages).await?;
+        self.saved().await
+    }
+
+    /// Nothing else may be stored or run until [`Self::saved`] has returned.
+    async fn begin_recording(&mut self, messages: Vec<Message>) -> Result<(), TurnError> {
+        self.saved().await?;
         self.messages.extend_from_slice(&messages);
-        Ok(self.agents.services.store.append(&self.session, messages).await?)
+        self.saving = Some(Box::pin(self.agents.services.store.append(&self.session, messages)));
+        Ok(())
+    }
+
+    async fn saved(&mut self) -> Result<(), TurnError> {
+        let Some(saving) = self.saving.take() else { return Ok(()) };
+        Ok(saving.await?)
     }
 }
 

@@ -22,6 +22,7 @@ impl Running<'_> {
         let alone = |call: &ToolCall| dispatcher.tool(target(call)).is_some_and(|tool| tool.runs_alone());
         let groups: Vec<&[ToolCall]> = calls.chunk_by(|a, b| !alone(a) && !alone(b)).collect();
         for group in groups {
+            self.saved().await?;
             let running: Vec<_> = group.iter().map(|call| self.run_tool(call)).collect();
             let results: Vec<_> = stream::iter(running).buffered(CALLS_AT_ONCE).collect().await;
             let mut messages = Vec::new();
@@ -33,7 +34,7 @@ impl Running<'_> {
                 }
                 messages.push(Message::tool_result(call, content, is_error));
             }
-            self.record(messages).await?;
+            self.begin_recording(messages).await?;
         }
         self.repeats.end_step().map(|()| yields)
     }

@@ -2,36 +2,36 @@
 
 use std::sync::Arc;
 
-use axum::extract::{Request, State};
+use axum::extract::Request;
 use axum::http::header::{AUTHORIZATION, HOST, ORIGIN};
 use axum::http::{HeaderMap, StatusCode};
-use axum::middleware::Next;
-use axum::response::Response;
+use axum::response::{IntoResponse, Response};
 
 use super::{Failure, plugins, ui};
 use crate::{Gateway, Settings};
 
 const PROBES: [&str; 3] = ["/health", "/healthz", "/readyz"];
 
-pub async fn check(State(gateway): State<Arc<Gateway>>, mut request: Request, next: Next) -> Result<Response, Failure> {
+/// Gives back a request that may go on to its endpoint.
+pub async fn admit(gateway: &Arc<Gateway>, request: Request) -> Result<Request, Response> {
     // A webhook comes through a tunnel, under a name that only its sender knows.
-    if !plugins::is_public(&gateway, request.uri().path()) {
-        let settings = gateway.settings.load();
-        check_names(&settings, request.headers())?;
-        // Answered here, and not let through, so that no base path can open another endpoint.
-        request = match ui::answer(&gateway, &settings, request).await {
-            Ok(response) => return Ok(response),
-            Err(request) => request,
-        };
-        let (path, headers) = (request.uri().path(), request.headers());
-        // A WebSocket gives its token in its first frame.
-        if path != "/" && !PROBES.contains(&path) && !has_token(&settings, headers) {
-            let message =
-                "send the gateway's token as `Authorization: Bearer TOKEN`; `openclaw gateway token` prints it";
-            return Err(Failure::new(StatusCode::UNAUTHORIZED, "unauthorized", message));
-        }
+    if plugins::is_public(gateway, request.uri().path()) {
+        return Ok(request);
     }
-    Ok(next.run(request).await)
+    let settings = gateway.settings.load();
+    check_names(&settings, request.headers()).map_err(Failure::into_response)?;
+    // Answered here, and not let through, so that no base path can open another endpoint.
+    let request = match ui::answer(gateway, &settings, request).await {
+        Ok(response) => return Err(response),
+        Err(request) => request,
+    };
+    // A WebSocket gives its token in its first frame.
+    let path = request.uri().path();
+    if path == "/" || PROBES.contains(&path) || has_token(&settings, request.headers()) {
+        return Ok(request);
+    }
+    let message = "send the gateway's token as `Authorization: Bearer TOKEN`; `openclaw gateway token` prints it";
+    Err(Failure::new(StatusCode::UNAUTHORIZED, "unauthorized", message).into_response())
 }
 
 pub fn has_token(settings: &Settings, headers: &HeaderMap) -> bool {

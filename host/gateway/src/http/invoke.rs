@@ -1,10 +1,7 @@
 //! `POST /tools/invoke`: one tool call, with no model. The method `tools.invoke` shares it.
 
-use std::sync::Arc;
-
 use axum::Json;
 use axum::body::Body;
-use axum::extract::State;
 use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
 use openclaw_agent::SessionKey;
@@ -15,6 +12,8 @@ use serde_json::{Value, json};
 use super::{Failure, read_json};
 use crate::Gateway;
 use crate::replays::fingerprint;
+
+pub const PATH: &str = "/tools/invoke";
 
 #[derive(Deserialize)]
 #[serde(rename_all = "camelCase")]
@@ -66,13 +65,13 @@ pub fn classify(error: &ToolError) -> (StatusCode, &'static str) {
     }
 }
 
-pub async fn handle(State(gateway): State<Arc<Gateway>>, body: Body) -> Result<Response, Failure> {
+pub async fn handle(gateway: &Gateway, body: Body) -> Result<Response, Failure> {
     #[derive(Serialize)]
     struct Success {
         ok: bool,
         result: ToolOutput,
     }
-    Ok(match read_json::<Invocation>(body).await?.run(&gateway).await {
+    Ok(match read_json::<Invocation>(body).await?.run(gateway).await {
         Ok(result) => Json(Success { ok: true, result }).into_response(),
         Err(error) => {
             let (status, kind) = classify(&error);

@@ -5,6 +5,7 @@ mod conversation;
 mod guard;
 mod invoke;
 mod plugins;
+mod server;
 mod ui;
 
 use std::sync::Arc;
@@ -12,35 +13,35 @@ use std::sync::Arc;
 use axum::body::Body;
 use axum::extract::State;
 use axum::http::StatusCode;
-use axum::http::header::CONNECTION;
+use axum::http::header::{ALLOW, CONNECTION};
 use axum::response::{IntoResponse, Response};
 use axum::routing::{any, get, post};
-use axum::{Json, Router, middleware};
+use axum::{Json, Router};
 use bytes::Bytes;
 use serde::de::DeserializeOwned;
 use serde_json::json;
 
 pub use self::invoke::{Invocation, classify};
+pub use self::server::serve;
 use crate::{Gateway, rpc};
 
 /// Also the limit on one WebSocket frame.
 pub const MAX_BODY_BYTES: usize = 25 << 20;
 
-pub fn router(gateway: Arc<Gateway>, more: Router) -> Router {
+fn router(gateway: Arc<Gateway>, more: Router) -> Router {
     let live = || async { Json(json!({"ok": true, "status": "live"})) };
     Router::new()
         .route("/", get(rpc::upgrade))
         .route("/health", get(live))
         .route("/healthz", get(live))
         .route("/readyz", get(ready))
-        .route("/tools/invoke", post(invoke::handle))
+        .route(invoke::PATH, any(|| async { (StatusCode::METHOD_NOT_ALLOWED, [(ALLOW, "POST")]) }))
         .route("/v1/models", get(completions::models))
         .route("/v1/chat/completions", post(completions::handle))
         .route("/plugins/{*route}", any(plugins::handle))
-        .with_state(gateway.clone())
+        .with_state(gateway)
         .merge(more)
         .fallback(|| async { Failure::new(StatusCode::NOT_FOUND, "not_found", "there is no such endpoint") })
-        .layer(middleware::from_fn_with_state(gateway, guard::check))
 }
 
 async fn ready(State(gateway): State<Arc<Gateway>>) -> Response {
