@@ -3,7 +3,7 @@
 use std::net::TcpStream;
 
 use tokio_tungstenite::tungstenite::client::IntoClientRequest;
-use tokio_tungstenite::tungstenite::{self, Message};
+use tokio_tungstenite::tungstenite::{self, Message, WebSocket};
 
 use super::*;
 
@@ -15,18 +15,26 @@ fn http_login(gateway: &Gateway, address: &str, token: &str) -> u16 {
     response.status().as_u16()
 }
 
-/// The code of the refusal, or null.
-fn socket_login(gateway: &Gateway, address: &str, token: &str) -> Value {
+fn frame(method: &str, params: Value) -> Message {
+    Message::text(json!({"type": "req", "id": "1", "method": method, "params": params}).to_string())
+}
+
+/// A connection that offers a canvas, and the answer to its `connect`.
+fn connect_from(gateway: &Gateway, address: &str, token: &str) -> (WebSocket<TcpStream>, Value) {
     let mut request = format!("ws://{}", gateway.address).into_client_request().unwrap();
     request.headers_mut().insert("x-forwarded-for", address.parse().unwrap());
     let (mut socket, _) = tungstenite::client(request, TcpStream::connect(&gateway.address).unwrap()).unwrap();
-    let mut params = gateway.connect_params(&[]);
+    let mut params = gateway.connect_params(&["canvas", "tool-events"]);
     params["auth"]["token"] = token.into();
     socket.read().unwrap();
-    socket
-        .send(Message::text(json!({"type": "req", "id": "1", "method": "connect", "params": params}).to_string()))
-        .unwrap();
-    serde_json::from_str::<Value>(socket.read().unwrap().to_text().unwrap()).unwrap()["error"]["details"]["code"].take()
+    socket.send(frame("connect", params)).unwrap();
+    let answer = serde_json::from_str(socket.read().unwrap().to_text().unwrap()).unwrap();
+    (socket, answer)
+}
+
+/// The code of the refusal, or null.
+fn socket_login(gateway: &Gateway, address: &str, token: &str) -> Value {
+    connect_from(gateway, address, token).1["error"]["details"]["code"].take()
 }
 
 #[test]
@@ -91,22 +99,22 @@ fn a_call_that_is_sent_again_with_its_key_runs_once_even_if_the_first_sender_hun
 fn a_client_that_stops_reading_holds_up_nobody_and_is_cut_off() {
     let (model, mut home) = (Model::start(|_| Says::text("hello")), Home::new());
     let gateway = home.use_model(&model).gateway();
-    let (mut operator, _stalled) = (gateway.connect(&[]), gateway.connect(&["canvas", "tool-events"]));
-    let mut send_to_it = |html: &str| {
-        let present = json!({"command": "canvas.present", "params": {"html": html}, "timeoutMs": 1});
-        operator.call("node.invoke", present).unwrap_err()["message"].as_str().unwrap().to_owned()
-    };
-    // More than the kernel holds for a socket, so every event of the turn has to queue behind it.
-    let page = "x".repeat(8 << 20);
-    assert_has(send_to_it(&page), "did not answer");
-    let mut reader = gateway.connect(&[]);
+    let (mut reader, (mut stalled, _)) = (gateway.connect(&[]), connect_from(&gateway, "127.0.0.1", &gateway.token));
+    home.write(home.workspace.join("long"), ("x".repeat(99) + "\n").repeat(400));
+    let read = json!({"name": "read", "args": {"path": "long"}, "idempotencyKey": "k"});
+    let size = reader.call("tools.invoke", read.clone()).unwrap().to_string().len();
+    // Its own sends fail once it has been cut off.
+    let mut ask_for =
+        |bytes: usize| (0..bytes / size).all(|_| stalled.send(frame("tools.invoke", read.clone())).is_ok());
+    let is_connected = |reader: &mut Socket| reader.call("node.list", json!({})).unwrap()["nodes"] != json!([]);
+
+    // More than the kernel holds for a socket, so the turn's events have to queue behind it.
+    assert!(ask_for(12 << 20));
     reader.call("chat.send", json!({"message": "hi"})).unwrap();
     assert_has(reader.frame(|frame| frame["payload"]["state"] == "final"), "hello");
-    assert_eq!(gateway.turn("hi"), Ok("hello".into()));
+    assert!(is_connected(&mut reader));
 
-    assert!((0..12).any(|_| !send_to_it(&page).contains("did not answer")), "its queue has a bound");
-    eventually("it to be dropped", || {
-        (reader.call("node.list", json!({})).unwrap()["nodes"] == json!([])).then_some(())
-    });
+    ask_for(64 << 20);
+    eventually("it to be cut off", || (!is_connected(&mut reader)).then_some(()));
     assert_eq!(gateway.turn("hi"), Ok("hello".into()));
 }
