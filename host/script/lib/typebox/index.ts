@@ -107,4 +107,5 @@ export const Type = {
     reshape(schema, (all) => all.filter(([name]) => !keysIn(keys).includes(name)), options),
 };
 
-export default Type;
+// The engine takes the named exports of a built-in module from this one.
+export default { ...Type, Type };
