@@ -52,9 +52,9 @@ impl Findings {
             }
             suggestions.extend(suggested_by(file));
         }
-        let lacks = lacks.into_iter().map(|((_, thing), (names, users))| match names.is_empty() {
-            true => format!("{thing}, in {}", some_of(&users, 3)),
-            false => format!("{} of {thing}, in {}", some_of(&names, 8), some_of(&users, 3)),
+        let lacks = lacks.into_iter().map(|((in_packages, thing), (names, users))| {
+            let names = if names.is_empty() { String::new() } else { some_of(&names, 8) + " of " };
+            format!("{names}{thing}, in {}{}", if in_packages { "its dependency " } else { "" }, some_of(&users, 3))
         });
         Self { lacks: lacks.collect(), suggestions }
     }
@@ -66,6 +66,11 @@ fn lacked_by(file: &File) -> Vec<(String, Vec<String>)> {
         lacks.push((problem.clone(), Vec::new()));
     }
     for (request @ (specifier, _), link) in &file.links {
+        // It tries each platform's build in turn, and those are optional dependencies, which are not fetched.
+        if specifier.ends_with(".node") && link.is_err() {
+            lacks.push(("a native addon, which cannot run in the sandbox".into(), Vec::new()));
+            continue;
+        }
         // A dependency that guards an import can do without it.
         if !file.is_own() && !file.facts.imports[request].is_needed {
             continue;
@@ -98,7 +103,7 @@ fn suggested_by(file: &File) -> Vec<Capability> {
         let signs = SIGNS.iter().filter(|(sign, _)| source.code.contains(sign));
         grants.extend(signs.filter_map(|(_, grant)| grant.parse().ok()));
         // A name may reach `process.env` through a helper.
-        let keys = facts.words.iter().filter(|word| word.ends_with("_API_KEY") || word.ends_with("_TOKEN"));
+        let keys = facts.words.iter().filter(|word| word.ends_with("_API_KEY"));
         let variables = facts.variables.iter().chain(keys).filter(|name| {
             let is_variable = name.bytes().all(|byte| matches!(byte, b'A'..=b'Z' | b'0'..=b'9' | b'_'));
             is_variable && !name.starts_with('_') && !NOT_SUGGESTED.iter().any(|start| name.starts_with(start))
@@ -129,7 +134,7 @@ fn origin(word: &str, is_own: bool) -> Option<Capability> {
 fn user(file: &File) -> String {
     let Some((_, path)) = file.name.rsplit_once("node_modules/") else { return file.name.clone() };
     let steps = if path.starts_with('@') { 2 } else { 1 };
-    format!("the package {}", path.split('/').take(steps).collect::<Vec<_>>().join("/"))
+    path.split('/').take(steps).collect::<Vec<_>>().join("/")
 }
 
 fn some_of(names: &BTreeSet<String>, most: usize) -> String {

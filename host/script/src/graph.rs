@@ -100,6 +100,8 @@ impl Graph<'_> {
             return Ok(source);
         }
         file.facts = scan(name, &source.code)?;
+        // The engine takes `async(f)` for the start of an arrow function, and axios depends on a package that has it.
+        file.facts.async_calls.iter().rev().for_each(|&end| source.code.insert_str(end, "?."));
         if file.facts.is_esm {
             file.kind = ModuleKind::Esm;
             if file.is_own() {

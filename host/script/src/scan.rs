@@ -11,7 +11,7 @@ use oxc::ast::ast::{
 use oxc::ast_visit::{Visit, walk};
 use oxc::parser::{ParseOptions, Parser};
 use oxc::semantic::{Scoping, SemanticBuilder, SymbolId};
-use oxc::span::SourceType;
+use oxc::span::{GetSpan, SourceType};
 use oxc::syntax::module_record::{ExportExportName, ExportImportName, ImportImportName, ModuleRecord};
 
 use crate::strip::check;
@@ -34,6 +34,8 @@ pub struct Facts {
     pub variables: BTreeSet<String>,
     /// Its strings that are one word, such as a URL or a path.
     pub words: BTreeSet<String>,
+    /// Where the name ends in each call of a function that is named `async`.
+    pub async_calls: BTreeSet<usize>,
 }
 
 #[derive(Default)]
@@ -161,6 +163,9 @@ impl<'a> Visit<'a> for Scanner<'_> {
 
     fn visit_call_expression(&mut self, it: &CallExpression<'a>) {
         required_by(it).into_iter().for_each(|request| self.request(request));
+        if it.callee.is_specific_id("async") && !it.optional && it.callee.span().start == it.span.start {
+            self.facts.async_calls.insert(it.callee.span().end as usize);
+        }
         walk::walk_call_expression(self, it);
     }
 
@@ -200,7 +205,7 @@ impl<'a> Visit<'a> for Scanner<'_> {
     }
 }
 
-/// Bundlers and `createRequire` give `require` other names, such as `__require` and `nodeRequire`.
+/// Bundlers and `createRequire` give `require` other names, such as `__require`, `require$1` and `nodeRequire`.
 fn required_by(call: &CallExpression) -> Option<Request> {
     let [argument] = call.arguments.as_slice() else { return None };
     let callee = match &call.callee {
@@ -208,7 +213,7 @@ fn required_by(call: &CallExpression) -> Option<Request> {
         callee => callee,
     };
     let name = callee.get_identifier_reference()?.name.as_str().to_lowercase();
-    let is_require = name.trim_end_matches(|c: char| !c.is_alphabetic()).ends_with("require");
+    let is_require = name.trim_end_matches(|c: char| c == '$' || c.is_ascii_digit()).ends_with("require");
     Some((text_of(argument.as_expression().filter(|_| is_require)?)?.into(), By::Require))
 }
 

@@ -114,7 +114,7 @@ fn findings_name_what_is_lacking_and_what_it_seems_to_need() {
             "absent, which is not installed, in index.ts",
             "node:net, in index.ts",
             "Nope of typebox, in index.ts",
-            "node_modules/dep/a.node is a native addon, which cannot run in the sandbox, in the package dep",
+            "node_modules/dep/a.node is a native addon, which cannot run in the sandbox, in its dependency dep",
         ]
     );
     let suggestions = Vec::from_iter(findings.suggestions.iter().map(ToString::to_string));

@@ -4,7 +4,7 @@ use std::num::NonZero;
 use std::thread;
 
 use openclaw_api::{Capability, PluginSetup, SecretSource};
-use openclaw_config::Config;
+use openclaw_config::{Config, real_path};
 use openclaw_policy::plugins::{Candidate, Grants, Pin, Trust};
 
 use super::{Engine, Job, Registration, ScriptPackage, cache_folder, requested_by_config};
@@ -52,6 +52,7 @@ impl Catalog {
     pub fn register(&self, config: &Config, package: &mut Package, pin: Option<&Pin>) -> Result<(), String> {
         let Package { candidate, content: Content::Script(script) } = package else { return Ok(()) };
         let engine = self.engine.as_ref().ok_or(Engine::MISSING)?;
+        check_root(config, script)?;
         candidate.also_requests = requested_by_config(config, &self.policy, candidate);
         let granted = pin.iter().filter(|pin| pin.consented).flat_map(|pin| &pin.granted).cloned().collect();
         let grants = Grants { trust: Trust::Consented, granted, ..self.policy.grants(candidate, None) };
@@ -77,6 +78,7 @@ impl Catalog {
         warnings: &mut Vec<String>,
     ) -> Result<(PluginSetup, Option<Job>), String> {
         let engine = self.engine.as_ref().ok_or(Engine::MISSING)?;
+        check_root(config, package)?;
         let mut setup = setup::build(config, &self.policy, candidate, engine.code.clone(), grants, warnings)?;
         let job =
             Job::new(config, &self.policy, candidate, &setup, engine, cache_folder(config.paths(), &package.root));
@@ -105,5 +107,16 @@ impl Catalog {
             names.join(", "),
             manifest.id
         ))
+    }
+}
+
+/// A script may read its whole folder.
+fn check_root(config: &Config, package: &ScriptPackage) -> Result<(), String> {
+    let private = [config.paths().host(), config.paths().cache().into()].into_iter().chain(config.files());
+    match private.map(|path| real_path(&path)).find(|path| path.starts_with(&package.root)) {
+        Some(path) => {
+            Err(format!("its folder holds {}, which must stay private; give it a folder of its own", path.display()))
+        }
+        None => Ok(()),
     }
 }

@@ -5,7 +5,9 @@ use std::io::{self, Write};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
-use std::sync::Arc;
+use std::sync::{Arc, mpsc};
+use std::thread;
+use std::time::Duration;
 
 use openclaw_api::text::head_and_tail;
 use openclaw_api::{Capability, Code, Digest, Limits, Manifest, PluginSetup, Script, Secret, SecretSource};
@@ -21,6 +23,8 @@ use crate::index::{Stamp, executable};
 use crate::tree::Tree;
 
 const FLAG: &str = "--register-script";
+const READING_TIME: Duration = Duration::from_secs(120);
+const PARSER_STACK_BYTES: usize = 16 << 20;
 const MAX_LOG_BYTES: usize = 2000;
 /// Stands for a secret that the script may not read, so that it registers what it would with one.
 const WITHHELD: &str = "withheld";
@@ -152,7 +156,7 @@ impl Job {
     }
 
     fn work(&self, bundled: &[Bundled], register: impl Register) -> Registration {
-        let (package, findings) = match self.make_table() {
+        let (package, findings) = match self.make_table_in_time() {
             Ok(package) => (package, Table::new(self.table.clone()).findings().ok().cloned()),
             Err(problem) => return self.failed(problem),
         };
@@ -161,6 +165,16 @@ impl Job {
             Err(problem) => (Err(problem), Vec::new()),
         };
         Registration { manifest, findings, unsupported, ..self.failed(String::new()) }
+    }
+
+    /// A parser cannot be interrupted, but it ends with this process.
+    fn make_table_in_time(&self) -> Result<ScriptPackage, String> {
+        let (job, (done, result)) = (self.clone(), mpsc::channel());
+        let parser = thread::Builder::new().stack_size(PARSER_STACK_BYTES).spawn(move || done.send(job.make_table()));
+        parser.map_err(|error| error.to_string())?;
+        result
+            .recv_timeout(READING_TIME)
+            .map_err(|error| format!("its code was not read in {READING_TIME:?}: {error}"))?
     }
 
     /// The table is what runs, so it must be of the very files that the digest is of.

@@ -12,7 +12,7 @@ use std::collections::BTreeSet;
 
 use openclaw_api::{Capability, Code, Digest, PluginSetup, Script, SecretSource};
 use openclaw_config::{Config, Key, Paths, Step};
-use openclaw_policy::plugins::{Candidate, Origin, PluginPolicy};
+use openclaw_policy::plugins::{Candidate, Origin, PluginPolicy, origins_in};
 
 pub use self::job::{Job, work_if_asked};
 pub use self::package::ScriptPackage;
@@ -66,6 +66,7 @@ pub fn requested_by_config(config: &Config, policy: &PluginPolicy, candidate: &C
     let own = policy.config_key(candidate);
     let mut requests: BTreeSet<_> = config.secret_keys(&own).iter().map(|key| hold(&key[own.len()..])).collect();
     for section in candidate.manifest.channels.iter().map(|channel| Key::from("channels").join(&channel.id)) {
+        config.get(&section).and_then(|it| it.as_object()).into_iter().for_each(|it| origins_in(it, &mut requests));
         requests.extend(config.secret_keys(&section).iter().map(|key| match &key[section.len()..] {
             [Step::Name(name), _, key @ ..] if name == "accounts" => hold(key),
             key => hold(key),

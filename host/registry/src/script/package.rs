@@ -69,12 +69,17 @@ fn settings(package: &Value) -> &Value {
 
 /// A published package has `runtimeExtensions`, which a checkout may not have built.
 fn entries(root: &Path, package: &Value) -> Result<Vec<PathBuf>, String> {
+    let names = |value| if Value::is_null(value) { &[] } else { one_or_many(value) };
     let (settings, index) = (settings(package), json!("index"));
-    let lists = [&settings["runtimeExtensions"], &settings["extensions"]].map(one_or_many);
-    let lists = if lists[1].is_empty() { [&package["main"], &index].map(one_or_many) } else { lists };
+    let lists = [&settings["runtimeExtensions"], &settings["extensions"]].map(names);
+    let lists = if lists[1].is_empty() { [&package["main"], &index].map(names) } else { lists };
     let find = |name: &Value| {
         let found = name.as_str().and_then(|name| entry(root, name));
-        found.ok_or_else(|| format!("its entry {name} is not in its folder; build it, or mend its package.json"))
+        found.ok_or_else(|| {
+            format!(
+                "its entry {name} is not in its folder; build it, or mend `openclaw.extensions` in its package.json"
+            )
+        })
     };
     let built = lists[0].iter().map(find).collect::<Result<Vec<_>, _>>().ok().filter(|found| !found.is_empty());
     built.map_or_else(|| lists[1].iter().map(find).collect(), Ok)

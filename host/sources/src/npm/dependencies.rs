@@ -30,7 +30,7 @@ struct Need {
 }
 
 impl Fetcher<'_> {
-    /// Adds what `plugin` depends on and did not bring, and so on for those. Optional dependencies are left out.
+    /// Adds what `plugin` depends on and did not bring, and so on for those. Peers and optional ones are left out.
     pub async fn add_dependencies(
         &self,
         plugin: &mut Fetched,
@@ -112,12 +112,8 @@ impl Fetcher<'_> {
 
 fn needs_of(plugin: &mut Fetched, folder: &Path) -> Vec<Need> {
     let about = read_package(&plugin.path.join(folder));
-    let listed = |key: &str| about[key].as_object().into_iter().flatten();
-    let peers = listed("peerDependencies").filter(|(name, _)| {
-        about["peerDependenciesMeta"][name]["optional"] != true && about["dependencies"][name].is_null()
-    });
     let mut needs = Vec::new();
-    for (name, wanted) in listed("dependencies").chain(peers) {
+    for (name, wanted) in about["dependencies"].as_object().into_iter().flatten() {
         if HOST_PACKAGES.contains(&name.as_str()) || !about["optionalDependencies"][name].is_null() {
             continue;
         }

@@ -1,5 +1,7 @@
 //! Plugins as JSON, for `--json` and for the gateway's clients, and what they offer in words.
 
+use std::collections::BTreeSet;
+
 use openclaw_api::text::one_line;
 use openclaw_api::{Capability, Extension};
 use openclaw_policy::plugins::Candidate;
@@ -61,9 +63,10 @@ pub fn offers(candidate: &Candidate, content: &Content) -> impl Iterator<Item = 
 
 /// Each kind of thing with its label, its field in JSON, and its names.
 fn parts(Candidate { manifest, .. }: &Candidate, content: &Content) -> Vec<(&'static str, &'static str, Vec<String>)> {
+    let events = BTreeSet::from_iter(manifest.hooks.iter().map(|hook| hook.event));
     let mut parts = vec![
         ("Tools", "toolNames", manifest.tools.iter().map(|tool| tool.name.clone()).collect()),
-        ("Hooks", "hookNames", manifest.hooks.iter().map(|hook| hook.event.to_string()).collect()),
+        ("Hooks", "hookNames", events.iter().map(ToString::to_string).collect()),
         ("Providers", "providerIds", manifest.providers.iter().map(|provider| provider.api.clone()).collect()),
         ("Channels", "channelIds", manifest.channels.iter().map(|channel| channel.id.clone()).collect()),
         ("Search engines", "webSearchProviderIds", manifest.search_engines.iter().map(|it| it.id.clone()).collect()),

@@ -1,6 +1,7 @@
 //! What is particular to TypeScript plugins: running their `register`, and telling what came of it.
 
 use std::collections::BTreeSet;
+use std::mem::discriminant;
 use std::path::Path;
 use std::sync::Arc;
 
@@ -41,9 +42,7 @@ impl Audit for NoAudit {
 pub fn report(content: &Content) -> Vec<String> {
     let Some(registration) = content.registration() else { return Vec::new() };
     let (mut lines, lacks) = (Vec::new(), Vec::from_iter(registration.lacks()));
-    lines.extend(
-        (!lacks.is_empty()).then(|| "It uses things that this host lacks, and that much of it will fail:".into()),
-    );
+    lines.extend((!lacks.is_empty()).then(|| "It uses things that this host lacks, or does differently:".into()));
     lines.extend(lacks.iter().take(MOST_SHOWN).map(|lack| format!("  - {}", one_line(lack))));
     lines.extend((lacks.len() > MOST_SHOWN).then(|| format!("  - and {} more", lacks.len() - MOST_SHOWN)));
     lines.extend((!registration.log.is_empty()).then(|| "As it registered, it logged:".into()));
@@ -61,13 +60,12 @@ pub fn suggestions<'a>(content: &'a Content, granted: &BTreeSet<Capability>) -> 
     findings.suggestions.iter().filter(|grant| !granted.contains(grant) && !is_reached(grant)).collect()
 }
 
-/// A command for each of the [`suggestions`].
+/// The [`suggestions`], a line for each kind, and how to grant one.
 pub fn advice(id: &str, content: &Content, granted: &BTreeSet<Capability>) -> Vec<String> {
-    let commands = suggestions(content, granted).into_iter();
-    let commands = commands.map(|grant| format!("  openclaw plugins grant {id} {}", shell_word(&grant.to_string())));
-    let mut lines = Vec::from_iter(commands);
-    if !lines.is_empty() {
-        lines.insert(0, "Its code mentions these, which it was not given. Grant those that it needs:".into());
-    }
-    lines
+    let grants = suggestions(content, granted);
+    let Some(first) = grants.first().map(ToString::to_string) else { return Vec::new() };
+    let kinds = grants.chunk_by(|a, b| discriminant(*a) == discriminant(*b));
+    let kinds = kinds.map(|kind| format!("  - {}", Vec::from_iter(kind.iter().map(ToString::to_string)).join("  ")));
+    let how = format!("Grant those that it needs, as in: openclaw plugins grant {id} {}", shell_word(&first));
+    ["Its code mentions these, which it was not given:".into()].into_iter().chain(kinds).chain([how]).collect()
 }

@@ -98,7 +98,8 @@ impl Staged {
             script::report(content).iter().for_each(|line| note!("{line}"));
             bail!("{problem}");
         }
-        note!("warning: it does not start with the settings and grants that it has now: {problem}");
+        let cause = problem.lines().next().unwrap_or_default();
+        note!("warning: it does not start with the settings and grants that it has now: {cause}");
         Ok(())
     }
 
