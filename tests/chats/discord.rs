@@ -56,7 +56,8 @@ fn a_slash_command_is_answered_for_its_givers_eyes_even_when_its_interaction_is_
 fn what_is_said_while_the_connection_is_down_is_replayed() {
     let mut chat = Chat::<Discord>::start(json!({}), json!({}));
     chat.service.state.lock().heartbeat = Some(std::time::Duration::from_millis(500));
-    let faults: [(&str, fn(&mut State)); 3] = [
+    type Fault = fn(&mut State);
+    let faults: [(&str, Fault); 3] = [
         ("dropped", |state| state.moves.push(Move::Drop)),
         ("moved", |state| state.moves.push(Move::Send(json!({"op": 7, "d": null})))),
         ("silent", |state| state.stall = true),
