@@ -46,6 +46,7 @@ export class Command {
   #allowsUnknown = false;
   #default: Command | undefined;
   #action: ((...args: Loose[]) => unknown) | undefined;
+  readonly #hooks: [string, (owner: Command, running: Command) => unknown][] = [];
   #values: Record<string, unknown> = {};
   readonly #options: Parameter[] = [];
   readonly #arguments: Parameter[] = [];
@@ -116,6 +117,16 @@ export class Command {
     return this;
   }
 
+  hook(event: string, listener: (owner: Command, running: Command) => unknown): this {
+    this.#hooks.push([event, listener]);
+    return this;
+  }
+
+  async #fire(event: string, running: Command): Promise<void> {
+    if (this.parent) await this.parent.#fire(event, running);
+    for (const [name, listener] of this.#hooks) if (name === event) await listener(this, running);
+  }
+
   opts(): Record<string, unknown> {
     return this.#values;
   }
@@ -170,7 +181,12 @@ export class Command {
       else throw new UsageError(`unknown option '${word}'`);
     }
     if (this.#default) return this.#default.run(this.args);
-    if (this.#action) return void (await this.#action.call(this, ...this.#readArguments(), this.#values, this));
+    if (this.#action) {
+      const operands = this.#readArguments();
+      await this.#fire("preAction", this);
+      await this.#action.call(this, ...operands, this.#values, this);
+      return this.#fire("postAction", this);
+    }
     if (this.args.length > 0) throw new UsageError(`unknown command '${this.args[0]}'`);
     this.outputHelp();
   }

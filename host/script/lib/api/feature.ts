@@ -11,6 +11,8 @@ export interface Feature {
   api: Record<string, (...args: Loose[]) => void>;
   /** The host's calls to what was registered, by op. */
   serve: Record<string, (payload: Loose, call: Call) => unknown>;
+  /** Runs once, before the first call that is not to describe the plugin. */
+  check?(): void;
   /** Its keys of the manifest. */
   describe(): object | Promise<object>;
 }
@@ -48,6 +50,13 @@ export const plugin = ask<Introduction>("plugin").value;
 export const config = {
   plugins: { entries: { [plugin.id]: { enabled: true, config: plugin.config } } },
   channels: {} as Record<string, Loose>,
+  agents: {
+    defaults: {
+      get workspace(): string {
+        return caller().workspaceDir ?? plugin.data;
+      },
+    },
+  },
 };
 
 for (const account of plugin.accounts) {
