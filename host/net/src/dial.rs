@@ -43,6 +43,9 @@ impl Egress {
     }
 
     pub(crate) async fn dial_to(&self, to: Destination, url: &Url, route: &Route) -> Result<Stream, NetError> {
+        if self.0.tape.get().is_some() {
+            return Err(NetError::Invalid("a test can record HTTP, but no other connection".into()));
+        }
         let open = async {
             let stream = match route {
                 Route::Direct { private } => self.connect(&to.name(), to.port, *private).await?,

@@ -19,19 +19,21 @@ mod route;
 mod scope;
 mod secrets;
 mod settings;
+mod tape;
 mod tcp;
 #[cfg(test)]
 mod tests;
 mod tls;
 mod websocket;
 
-use std::sync::Arc;
+use std::sync::{Arc, OnceLock};
 
 pub use crate::body::{Body, full};
 pub use crate::error::NetError;
 pub use crate::request::{FINAL_URL, MAX_REDIRECTS};
 pub use crate::scope::{Observer, Scope};
 pub use crate::settings::{NetSettings, describe};
+pub use crate::tape::Tape;
 pub use crate::tcp::Tcp;
 pub use crate::websocket::{Frame, WebSocket};
 
@@ -45,6 +47,7 @@ struct Shared {
     clients: client::Clients,
     tls: tokio::sync::OnceCell<Arc<rustls::ClientConfig>>,
     filters: echo::EchoFilters,
+    tape: OnceLock<Arc<dyn Tape>>,
 }
 
 impl Egress {
@@ -54,7 +57,7 @@ impl Egress {
     }
 
     fn with_lookup(settings: NetSettings, lookup: route::Lookup) -> Self {
-        let (clients, tls, filters) = Default::default();
-        Self(Arc::new(Shared { settings, lookup, clients, tls, filters }))
+        let (clients, tls, filters, tape) = Default::default();
+        Self(Arc::new(Shared { settings, lookup, clients, tls, filters, tape }))
     }
 }

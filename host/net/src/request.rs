@@ -35,6 +35,17 @@ impl Egress {
     pub async fn http(
         &self,
         scope: &Arc<Scope>,
+        request: http::Request<Body>,
+    ) -> Result<http::Response<Body>, NetError> {
+        match self.0.tape.get() {
+            Some(tape) => Box::pin(self.http_on_tape(&**tape, scope, request)).await,
+            None => self.http_live(scope, request).await,
+        }
+    }
+
+    pub(crate) async fn http_live(
+        &self,
+        scope: &Arc<Scope>,
         mut request: http::Request<Body>,
     ) -> Result<http::Response<Body>, NetError> {
         let limit =

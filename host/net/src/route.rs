@@ -56,17 +56,27 @@ impl Egress {
     ) -> Result<(&'a Capability, Route), NetError> {
         let settings = &self.0.settings;
         let to = Destination::of(url)?;
-        let grant = settings.rules.permit(&scope.grants, method, url).map_err(|refusal| match refusal {
-            Refusal::Needs(needs) => NetError::Denied { needs: *needs },
-            Refusal::Blocked => NetError::Blocked { host: to.name(), setting: BLOCKED_HOSTS_KEY },
-            Refusal::Invalid(error) => NetError::Invalid(error.to_string()),
-        })?;
+        let grant = self.permit(scope, method, url, &to)?;
         let private = matches!(grant, Capability::PrivateNet(_) | Capability::PrivateHost(_));
         let Some(proxy) = settings.proxies.choose(&to)? else { return Ok((grant, Route::Direct { private })) };
         if !private && !settings.proxies.trusted {
             self.check_before_proxy(&to, url).await?;
         }
         Ok((grant, Route::Through(proxy.clone())))
+    }
+
+    pub(crate) fn permit<'a>(
+        &self,
+        scope: &'a Scope,
+        method: Option<&str>,
+        url: &Url,
+        to: &Destination,
+    ) -> Result<&'a Capability, NetError> {
+        self.0.settings.rules.permit(&scope.grants, method, url).map_err(|refusal| match refusal {
+            Refusal::Needs(needs) => NetError::Denied { needs: *needs },
+            Refusal::Blocked => NetError::Blocked { host: to.name(), setting: BLOCKED_HOSTS_KEY },
+            Refusal::Invalid(error) => NetError::Invalid(error.to_string()),
+        })
     }
 
     /// The proxy picks the address, so the most that can be done is to see where the name leads from here. If it

@@ -60,7 +60,7 @@ pub fn run(args: Args) -> Result<()> {
     Ok(())
 }
 
-fn readable(json: &str, zone: &TimeZone) -> String {
+pub fn readable(json: &str, zone: &TimeZone) -> String {
     let Ok(line) = serde_json::from_str::<Line>(json) else { return json.into() };
     let local = line.time.parse::<Timestamp>().map(|time| time.to_zoned(zone.clone()).strftime("%F %T").to_string());
     Line { time: local.unwrap_or(line.time), ..line }.to_string()
@@ -74,13 +74,13 @@ fn reader_leaves_within(time: Duration) -> bool {
 
 /// A place in a log, which follows it into its next file.
 #[derive(Default)]
-struct Tail {
+pub struct Tail {
     file: Option<BufReader<File>>,
     unfinished: Vec<u8>,
 }
 
 impl Tail {
-    fn read(&mut self, path: &Path, mut each: impl FnMut(&str)) -> Result<()> {
+    pub fn read(&mut self, path: &Path, mut each: impl FnMut(&str)) -> Result<()> {
         let latest = match File::open(path) {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             opened => Some(opened.with_context(|| format!("cannot read {}", path.display()))?),
