@@ -105,9 +105,10 @@ impl Job<'_> {
         }
         let parts: Vec<&str> = if slowly { text.split_inclusive(|_| true).collect() } else { vec![text] };
         for part in parts {
-            match slowly && definition(part).is_ok() {
-                true => self.press_key(part).await?,
-                false => drop(self.tab.session.send(InsertTextParams::new(part)).await?),
+            if slowly && definition(part).is_ok() {
+                self.press_key(part).await?;
+            } else {
+                self.tab.session.send(InsertTextParams::new(part)).await?;
             }
         }
         Ok(())
