@@ -20,6 +20,16 @@ impl WebSocket {
     pub fn receive(&self, timeout: Option<Duration>) -> Result<Received> {
         self.0.receive(timeout.map(millis)).map_err(Error::from_host)
     }
+
+    /// The code that the server closed it with, if it gave one.
+    pub fn close_code(&self) -> Option<u16> {
+        self.0.close_code()
+    }
+
+    /// How long ago `receive` last heard from the server, pings included.
+    pub fn silence(&self) -> Duration {
+        Duration::from_millis(self.0.silence_ms())
+    }
 }
 
 pub struct Tcp(tcp::Connection);

@@ -8,6 +8,8 @@ use sha2::{Digest, Sha256};
 
 #[path = "build/boa.rs"]
 mod boa;
+#[path = "build/kit.rs"]
+mod kit;
 
 const TARGET: &str = "wasm32-wasip2";
 /// Built like the rest, and left for the user to install.
@@ -19,7 +21,7 @@ const ENGINE: &str = "javascript";
 fn main() -> Result<(), Box<dyn std::error::Error>> {
     let root = PathBuf::from(env::var("CARGO_MANIFEST_DIR")?).join("../..").canonicalize()?;
     let out = PathBuf::from(env::var("OUT_DIR")?);
-    for input in ["plugins", "guest-sdk", "wit", "Cargo.toml"] {
+    for input in ["plugins", "guest-sdk", "wit", "Cargo.toml", "host/cli/templates"] {
         println!("cargo::rerun-if-changed={}", root.join(input).display());
     }
     require_target()?;
@@ -55,6 +57,7 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     }
     fs::write(out.join("spellings.rs"), format!("&{:?}", spellings(&root, &names)?))?;
     fs::write(out.join("bundled.rs"), format!("{{ static MANIFESTS: &[u8] = &{manifests:?}; &[{list}] }}"))?;
+    fs::write(out.join("kit.rs"), kit::files(&root)?)?;
     group_hot_code(&root)?;
     println!("cargo::rustc-env=OPENCLAW_PLUGIN_TARGET_DIR={}", target_dir.display());
     Ok(())

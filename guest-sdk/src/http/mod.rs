@@ -2,6 +2,7 @@
 //!
 //! The host checks each request against the plugin's grants, adds its secrets and follows redirects.
 
+mod form;
 #[doc(hidden)]
 pub mod wasi;
 
@@ -13,6 +14,7 @@ use serde::de::DeserializeOwned;
 #[cfg(not(target_arch = "wasm32"))]
 use crate::testing::host::http::send;
 use crate::{Error, Result, sse};
+pub use form::Form;
 #[cfg(target_arch = "wasm32")]
 use wasi::send;
 

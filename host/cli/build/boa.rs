@@ -137,7 +137,7 @@ pub fn mended(root: &Path, target_dir: &Path) -> Result<String, Box<dyn Error>> 
     let folder = target_dir.join(format!("boa-{:08x}", u32::from_be_bytes(digest[..4].try_into()?)));
     if !folder.exists() {
         let draft = folder.with_extension(std::process::id().to_string());
-        for (name, source) in sources(root)? {
+        for (name, source) in sources(root, &CRATES)? {
             copy(&source, &draft.join(name))?;
         }
         for (file, old, new) in FIXES {
@@ -153,12 +153,12 @@ pub fn mended(root: &Path, target_dir: &Path) -> Result<String, Box<dyn Error>> 
 }
 
 /// Where Cargo keeps each of the crates.
-fn sources(root: &Path) -> Result<Vec<(String, PathBuf)>, Box<dyn Error>> {
+pub fn sources(root: &Path, crates: &[&str]) -> Result<Vec<(String, PathBuf)>, Box<dyn Error>> {
     let args = ["metadata", "--format-version", "1", "--filter-platform", crate::TARGET];
     let found = Command::new(env::var("CARGO")?).current_dir(root).args(args).output()?;
     let metadata: Value = serde_json::from_slice(&found.stdout).map_err(|_| String::from_utf8_lossy(&found.stderr))?;
     let source = |package: &Value| {
-        let name = package["name"].as_str().filter(|name| CRATES.contains(name))?;
+        let name = package["name"].as_str().filter(|name| crates.contains(name))?;
         Some((name.to_owned(), Path::new(package["manifest_path"].as_str()?).parent()?.to_owned()))
     };
     Ok(metadata["packages"].as_array().into_iter().flatten().filter_map(source).collect())

@@ -4,7 +4,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::Read;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use openclaw_sdk::http::{Request, Response};
+use openclaw_sdk::http::{Form, Request, Response};
 use openclaw_sdk::{Error, Media, Result, Value, serde_json};
 
 /// The host takes no more than this from a plugin.
@@ -94,15 +94,7 @@ pub fn random_id() -> String {
 
 /// Gives `request` a `multipart/form-data` body, of the object `fields` and then `files` under one name.
 pub fn with_form(request: Request, fields: Value, name: &str, files: &[Media]) -> Request {
-    let (boundary, mut body) = (random_id(), Vec::new());
-    let mut part = |head: String, content: &[u8]| {
-        body.extend(format!("--{boundary}\r\nContent-Disposition: form-data; {head}\r\n\r\n").bytes());
-        body.extend_from_slice(content);
-        body.extend(b"\r\n");
-    };
-    for (name, value) in without_nulls(fields).as_object().into_iter().flatten() {
-        part(format!("name=\"{name}\""), value.as_str().map_or_else(|| value.to_string(), String::from).as_bytes());
-    }
+    let mut form = Form::new().fields(&without_nulls(fields));
     for file in files {
         // Servers tell the format by the file's name.
         let mime_type = plain_type(file);
@@ -112,10 +104,9 @@ pub fn with_form(request: Request, fields: Value, name: &str, files: &[Media]) -
             "wave" => "wav",
             other => other,
         };
-        part(format!("name=\"{name}\"; filename=\"file.{extension}\"\r\nContent-Type: {mime_type}"), &file.data);
+        form = form.file(name, &format!("file.{extension}"), mime_type, &file.data);
     }
-    body.extend(format!("--{boundary}--\r\n").bytes());
-    request.header("content-type", format!("multipart/form-data; boundary={boundary}")).body(body)
+    request.form(form)
 }
 
 /// The file's type without its parameters, or anything else that a sender put after it.

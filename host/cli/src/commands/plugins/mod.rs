@@ -2,16 +2,19 @@
 
 mod build;
 pub mod describe;
+mod dev;
 pub mod doctor;
 mod grant;
 mod inspect;
 mod install;
+pub mod new;
 mod publish;
 mod review;
 pub mod script;
 mod staged;
 mod switch;
 mod sync;
+mod test;
 
 use anyhow::{Context, Result};
 use openclaw_api::text::one_line;
@@ -65,7 +68,13 @@ enum Command {
     Grant(grant::GrantArgs),
     /// Take back the things that you name, or everything
     Revoke(grant::RevokeArgs),
-    /// Build a Rust plugin into one .wasm file
+    /// Start a plugin in Rust, TypeScript or Python
+    New(new::NewArgs),
+    /// Rebuild and reload a plugin on every save, and show its log and refusals
+    Dev(dev::Args),
+    /// Run a plugin's cases in the real host, with recorded HTTP
+    Test(test::Args),
+    /// Build a Rust or Python plugin into one .wasm file
     Build(build::BuildArgs),
     /// Put a manifest into a component, in place of any that it has
     Pack(build::PackArgs),
@@ -92,6 +101,9 @@ pub fn run(args: Args) -> Result<()> {
         Command::Doctor(args) => super::doctor::run_for_plugins(args),
         Command::Grant(args) => grant::grant(args),
         Command::Revoke(args) => grant::revoke(args),
+        Command::New(args) => new::plugin(args),
+        Command::Dev(args) => dev::run(args),
+        Command::Test(args) => test::run(args),
         Command::Build(args) => build::build(args),
         Command::Pack(args) => build::pack(args),
         Command::Sign(args) => publish::sign(args),

@@ -4,6 +4,8 @@ mod call;
 mod explain;
 pub mod list;
 
+use super::plugins::new;
+
 #[derive(clap::Args)]
 #[command(after_help = "Examples:\n  openclaw tools explain exec\n  openclaw tools call ls")]
 pub struct Args {
@@ -19,6 +21,8 @@ enum Command {
     Explain(explain::Args),
     /// Run one tool, with no model
     Call(call::Args),
+    /// Start a TypeScript plugin that has one tool
+    Create(new::CreateArgs),
 }
 
 pub fn run(args: Args) -> anyhow::Result<()> {
@@ -26,5 +30,6 @@ pub fn run(args: Args) -> anyhow::Result<()> {
         Command::List(args) => list::run(args),
         Command::Explain(args) => explain::run(args),
         Command::Call(args) => call::run(args),
+        Command::Create(args) => new::tool(args),
     }
 }
