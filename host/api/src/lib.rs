@@ -65,6 +65,11 @@ pub use slots::{Compaction, CompactionRequest, ContextEngine, Embedder};
 pub use tool::{Call, Caller, Host, Tool, ToolError, ToolOutput, ToolSpec};
 pub use web::{PageText, SearchFilter, SearchHit, SearchOutcome, WebService, WebSpec};
 
+/// This program, to start again. The link in /proc still leads to it after an upgrade has replaced the file.
+pub fn own_executable() -> std::io::Result<std::path::PathBuf> {
+    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
+}
+
 /// Milliseconds since the Unix epoch, which is how every wire format here tells time.
 pub fn now_ms() -> u64 {
     std::time::UNIX_EPOCH.elapsed().map_or(0, |elapsed| elapsed.as_millis() as u64)

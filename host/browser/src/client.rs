@@ -50,8 +50,7 @@ impl Keepers {
     }
 
     async fn start(&self, plan: Plan) -> std::io::Result<Result<()>> {
-        let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-        let mut command = Command::new(program);
+        let mut command = Command::new(openclaw_api::own_executable()?);
         command.arg0("openclaw").arg(keeper::FLAG).stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::null());
         let mut child = command.spawn()?;
         let (Some(input), Some(output)) = (&mut child.stdin, &mut child.stdout) else { return Ok(Err(Error::Gone)) };

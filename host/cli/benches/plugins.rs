@@ -46,7 +46,13 @@ fn install_copies(home: &Path, echo: &[u8]) -> Result<()> {
         fs::write(&file, component::with_manifest(echo, manifest.to_string().as_bytes())?)?;
         let package = Package::read(&file).map_err(anyhow::Error::msg)?;
         let (source, requested) = (format!("npm:p{n}"), package.candidate.requests());
-        let installed = Installed { resolved: format!("{source}@1.0.0"), source, version: "1.0.0".into(), requested };
+        let installed = Installed {
+            resolved: format!("{source}@1.0.0"),
+            source,
+            version: "1.0.0".into(),
+            requested,
+            dependencies: Default::default(),
+        };
         package.install(&paths, Proposal::new(&package.candidate, None).pin, installed, None)?;
     }
     Ok(())

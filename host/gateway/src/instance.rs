@@ -10,7 +10,10 @@ use rustix::fs::{FlockOperation, fcntl_lock};
 use rustix::process::{Flock, FlockType, fcntl_getlk};
 
 /// Held by the running gateway. The lock is lost if that process opens the file again, so it never calls `find`.
-pub struct Instance(File);
+pub struct Instance {
+    file: File,
+    path: PathBuf,
+}
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Running {
@@ -24,24 +27,27 @@ pub struct Running {
 pub enum InstanceError {
     #[error("a gateway is already running on {} (pid {}); use it, or run `openclaw gateway restart`", .0.display(), .1)]
     AlreadyRunning(PathBuf, i32),
-    #[error(transparent)]
-    Io(#[from] io::Error),
+    #[error("cannot write {}: {}; the gateway needs a state folder that it can write to", .0.display(), .1)]
+    Unwritable(PathBuf, io::Error),
 }
 
 impl Instance {
     pub fn acquire(paths: &Paths) -> Result<Self, InstanceError> {
-        paths.create_host()?;
-        let file = File::options().create(true).append(true).open(lock_file(paths))?;
+        let path = lock_file(paths);
+        let unwritable = |error| InstanceError::Unwritable(path.clone(), error);
+        paths.create_host().map_err(unwritable)?;
+        let file = File::options().create(true).append(true).open(&path).map_err(unwritable)?;
         if let Err(error) = fcntl_lock(&file, FlockOperation::NonBlockingLockExclusive) {
-            let other = Self::find(paths).ok_or(io::Error::from(error))?;
+            let other = Self::find(paths).ok_or_else(|| unwritable(error.into()))?;
             return Err(InstanceError::AlreadyRunning(paths.state().into(), other.pid.unwrap_or(0)));
         }
-        file.set_len(0)?;
-        Ok(Self(file))
+        file.set_len(0).map_err(unwritable)?;
+        Ok(Self { file, path })
     }
 
-    pub fn publish(&mut self, address: SocketAddr) -> io::Result<()> {
-        self.0.write_all(crate::reachable(address).to_string().as_bytes())
+    pub fn publish(&mut self, address: SocketAddr) -> Result<(), InstanceError> {
+        let written = self.file.write_all(crate::reachable(address).to_string().as_bytes());
+        written.map_err(|error| InstanceError::Unwritable(self.path.clone(), error))
     }
 
     pub fn find(paths: &Paths) -> Option<Running> {

@@ -213,7 +213,8 @@ impl Settings {
             let mut random = [0; 24];
             getrandom::fill(&mut random).map_err(|_| ErrorKind::Unsupported)?;
             let token = hex::encode(random);
-            write_atomically(file, format!("{token}\n").as_bytes())?;
+            write_atomically(file, format!("{token}\n").as_bytes())
+                .map_err(|error| std::io::Error::other(format!("cannot write {}: {error}", file.display())))?;
             self.token = config.remember_secret(&token);
         }
         Ok(())

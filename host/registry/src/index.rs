@@ -62,18 +62,13 @@ impl Stamp {
     }
 
     pub fn of_executable() -> Option<Self> {
-        executable().and_then(fs::metadata).ok().map(|program| Self::of([program]))
+        openclaw_api::own_executable().and_then(fs::metadata).ok().map(|program| Self::of([program]))
     }
 
     fn has_settled(&self) -> bool {
         let now = SystemTime::now().duration_since(UNIX_EPOCH).unwrap_or_default();
         now.as_secs().cast_signed() - self.changed_at > SETTLE_SECONDS
     }
-}
-
-/// The link in /proc still leads to this version after an upgrade has replaced the file.
-pub fn executable() -> io::Result<PathBuf> {
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }
 
 impl Index {

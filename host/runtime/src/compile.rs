@@ -70,9 +70,7 @@ pub async fn component(engine: &Engine, cache: &Path, code: &Code, digest: Diges
 }
 
 async fn run_compiler(layout: Layout, wasm: &[u8]) -> Result<Vec<u8>> {
-    // The link in /proc still leads to this version after an upgrade has replaced the file.
-    let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { env::current_exe()? };
-    let mut command = tokio::process::Command::new(program);
+    let mut command = tokio::process::Command::new(openclaw_api::own_executable()?);
     command.arg(if layout == Layout::Pooled { POOLED } else { COMPACT }).env_clear().kill_on_drop(true);
     command.stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
     let mut child = command.spawn().context("cannot start the compiler")?;

@@ -15,6 +15,8 @@ use crate::skill::{Obstacle, Skill};
 use crate::source::Source;
 use crate::watch::Watch;
 
+/// Settings that are on unless the config turns them off.
+const ON_BY_DEFAULT: [&str; 2] = ["browser.enabled", "browser.evaluateEnabled"];
 const PATH_PREPEND: &str = "tools.exec.pathPrepend";
 
 pub(crate) struct Gate<'a> {
@@ -108,7 +110,9 @@ impl<'a> Gate<'a> {
             bins: lacking(&requires.bins, &|name| skill.bins.contains(name)),
             any_bins: lacking(&requires.any_bins, &|_| has_any_bin),
             env: lacking(&requires.env, &has_variable),
-            config: lacking(&requires.config, &|key| self.config.get(key.as_str()).is_some_and(is_truthy)),
+            config: lacking(&requires.config, &|key| {
+                self.config.get(key.as_str()).map_or(ON_BY_DEFAULT.contains(&key.as_str()), is_truthy)
+            }),
             os: if requires.os.contains(&self.os) { Vec::new() } else { requires.os.clone() },
         };
         if skill.missing != Requirements::default() {

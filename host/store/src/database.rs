@@ -7,7 +7,7 @@ use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 use rusqlite::types::Type;
-use rusqlite::{Connection, ErrorCode, Row, TransactionBehavior};
+use rusqlite::{Connection, ErrorCode, OpenFlags, Row, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 use tokio::sync::oneshot;
@@ -33,6 +33,9 @@ impl StoreError {
                 "; restore it, or move it away to start afresh"
             }
             Some(ErrorCode::DiskFull) => "; free some space and try again",
+            Some(ErrorCode::SystemIoFailure | ErrorCode::CannotOpen | ErrorCode::ReadOnly) => {
+                "; check that its folder can be written to and has free space"
+            }
             _ => "",
         };
         Self::new(file, format!("{error}{advice}"))
@@ -85,6 +88,22 @@ pub fn snapshot(file: &Path, to: &Path) -> Result<(), StoreError> {
         connection.execute("VACUUM INTO ?", [to.to_string_lossy()])
     };
     copy().map(drop).map_err(|error| StoreError::sqlite(file, error))
+}
+
+/// Reads a whole database, without changing it, and fails if it is damaged.
+pub fn verify(file: &Path) -> Result<(), StoreError> {
+    let check = || {
+        let connection = Connection::open_with_flags(file, OpenFlags::SQLITE_OPEN_READ_ONLY)?;
+        connection.busy_timeout(PATIENCE)?;
+        match connection.query_row("PRAGMA quick_check(1)", [], |row| row.get::<_, String>(0))?.as_str() {
+            "ok" => Ok(()),
+            _ => Err(rusqlite::Error::SqliteFailure(
+                rusqlite::ffi::Error::new(rusqlite::ffi::SQLITE_CORRUPT),
+                Some("it is damaged".into()),
+            )),
+        }
+    };
+    check().map_err(|error| StoreError::sqlite(file, error))
 }
 
 type Job = Box<dyn FnOnce(Result<&mut Connection, StoreError>) + Send>;

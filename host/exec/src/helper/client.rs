@@ -2,7 +2,6 @@
 
 use std::io;
 use std::os::fd::{AsFd, OwnedFd};
-use std::path::PathBuf;
 use std::pin::pin;
 use std::process::Stdio;
 use std::sync::Arc;
@@ -30,7 +29,7 @@ pub enum StartError {
 
 /// Returns once the command is running. If this future is dropped before then, the command is ended.
 pub async fn start(plan: &Plan, job: &Arc<Job>) -> Result<(), StartError> {
-    let mut command = Command::new(own_executable()?);
+    let mut command = Command::new(openclaw_api::own_executable()?);
     let (output, writer) = connect_streams(&mut command, job)?;
     let helper = Helper::start(command, plan).await?;
     if let Some(writer) = writer {
@@ -38,11 +37,6 @@ pub async fn start(plan: &Plan, job: &Arc<Job>) -> Result<(), StartError> {
     }
     tokio::spawn(helper.follow(output, job.clone()));
     Ok(())
-}
-
-pub(super) fn own_executable() -> io::Result<PathBuf> {
-    // This name still works after an upgrade has replaced the file.
-    if cfg!(target_os = "linux") { Ok("/proc/self/exe".into()) } else { std::env::current_exe() }
 }
 
 fn connect_streams(command: &mut Command, job: &Job) -> io::Result<(pipe::Receiver, Option<Writer>)> {

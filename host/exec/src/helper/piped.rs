@@ -10,7 +10,7 @@ use tokio::io::AsyncWriteExt;
 use tokio::net::unix::pipe;
 use tokio::process::Command;
 
-use super::client::{Helper, own_executable};
+use super::client::Helper;
 use super::{Plan, Report, StartError};
 
 /// How long a program gets to end by itself, as most do once their input is closed.
@@ -36,7 +36,7 @@ impl Piped {
         let (errors, their_errors) = io::pipe()?;
         // The helper's third stream carries its socket, so it inherits this pipe as one more.
         let plan = Plan { errors: Some(format!("/dev/fd/{}", their_errors.as_raw_fd()).into()), ..plan };
-        let mut command = Command::new(own_executable()?);
+        let mut command = Command::new(openclaw_api::own_executable()?);
         command.stdin(their_input).stdout(their_output);
         #[expect(unsafe_code)]
         // SAFETY: the forked child makes one system call, and allocates nothing.

@@ -10,7 +10,7 @@ use std::thread;
 use std::time::Duration;
 
 use openclaw_api::text::head_and_tail;
-use openclaw_api::{Capability, Code, Digest, Limits, Manifest, PluginSetup, Script, Secret, SecretSource};
+use openclaw_api::{Capability, Code, Digest, Limits, Manifest, Mount, PluginSetup, Script, Secret, SecretSource};
 use openclaw_config::{Config, Key, lock_file, write_atomically};
 use openclaw_policy::plugins::{Candidate, PluginPolicy};
 use openclaw_script::{Table, bundle};
@@ -19,7 +19,7 @@ use serde_json::{Value, json};
 
 use super::{Engine, Registration, ScriptPackage, bare_script};
 use crate::Bundled;
-use crate::index::{Stamp, executable};
+use crate::index::Stamp;
 use crate::tree::Tree;
 
 const FLAG: &str = "--register-script";
@@ -109,6 +109,10 @@ impl Job {
             ..bare_script(setup)
         });
         setup.digest = self.engine;
+        // A script is told real paths, such as that of the workspace, rather than those in its grants.
+        let aliased = setup.mounts.iter().filter(|mount| mount.host != Path::new(&mount.guest));
+        let real = Vec::from_iter(aliased.map(|it| Mount { guest: it.host.to_string_lossy().into(), ..it.clone() }));
+        setup.mounts.extend(real);
     }
 
     fn key(&self) -> Digest {
@@ -140,7 +144,7 @@ impl Job {
     }
 
     fn run_in_child(&self) -> io::Result<Registration> {
-        let mut command = Command::new(executable()?);
+        let mut command = Command::new(openclaw_api::own_executable()?);
         command.arg(FLAG).env_clear().stdin(Stdio::piped()).stdout(Stdio::piped()).stderr(Stdio::piped());
         let mut child = command.spawn()?;
         child.stdin.take().ok_or(io::ErrorKind::BrokenPipe)?.write_all(&serde_json::to_vec(self)?)?;

@@ -76,9 +76,7 @@ fn consent_to(sheet: &str) -> String {
 }
 
 fn run(words: &[&str], operands: &[&str]) -> Result<Outcome> {
-    // This one is still there after an upgrade has replaced the file.
-    let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
-    let mut command = Command::new(program);
+    let mut command = Command::new(openclaw_api::own_executable()?);
     // A line of the log has no place in the words of consent.
     command.arg("plugins").args(words).arg("--").args(operands).env("OPENCLAW_LOG_LEVEL", "error");
     let output = command.stdin(Stdio::null()).output().context("cannot run `openclaw plugins`")?;
