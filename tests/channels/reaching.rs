@@ -24,7 +24,8 @@ fn only_an_owner_is_asked_for_approval_and_only_an_owner_can_give_it() {
     server.wait_for(&direct(BOB), "the operator denied");
     assert!(!server.shown(&direct(BOB)).concat().contains("Approval needed"));
 
-    let leave = r#"call exec {"command": "echo outside", "elevated": true}"#;
+    let command_outside = format!("cat {}", home.write("private", "outside").display());
+    let leave = &format!("call exec {}", json!({"command": command_outside, "elevated": true}));
     server.ask(ANN, leave, "tools.elevated");
     home.configure(json!({"tools": {"elevated": {"allowFrom": {"matrix": [ANN]}}}}));
     gateway.connect(&[]).call("plugins.reload", json!({})).unwrap();
@@ -52,7 +53,7 @@ fn the_operator_and_the_owner_send_anywhere_and_others_only_where_they_are() {
     call(ANN, json!({"action": "edit", "target": TEAM, "messageId": "$out0", "message": "edited"}), "done");
     call(ANN, json!({"target": TEAM, "media": secret}), "outside the workspace");
     call(BOB, json!({"target": TEAM, "message": "from Bob"}), "only the owner");
-    call(BOB, json!({"media": "report.pdf"}), "needs the `read` tool");
+    call(BOB, json!({"media": "report.pdf"}), "needs the read tool");
     call(BOB, json!({"message": "a note"}), "\"sent\"");
     assert!(server.shown(&direct(BOB)).contains(&"a note".into()));
     assert_eq!(server.shown(TEAM), ["edited", "report.pdf", "from Ann", "report.pdf"]);
@@ -96,7 +97,7 @@ fn a_subagent_a_job_and_a_heartbeat_each_reach_their_chat() {
     home.configure(json!({"tools": {"deny": ["message"]}}));
     gateway.connect(&[]).call("plugins.reload", json!({})).unwrap();
     let edit = json!({"action": "update", "id": "brief", "job": {"payload": {"message": "mine"}}});
-    server.ask(ANN, &format!("call cron {edit}"), "needs the `message` tool");
+    server.ask(ANN, &format!("call cron {edit}"), "needs the message tool");
 
     home.configure(json!({"agents": {"defaults": {"heartbeat": {"every": "1s", "target": "last"}}}}));
     assert_eq!(server.wait_for(&room, "disk"), "The disk is full.");

@@ -6,9 +6,10 @@ use base64::prelude::{BASE64_STANDARD, Engine};
 use openclaw_agent::{Agents, Attempt, EventKind, Letter, Origin, Outcome, Sender, Turn, TurnError};
 use openclaw_api::text::{head_and_tail, one_line};
 use openclaw_api::{Attachment, ChannelAction, ChannelError, ChatKind, Content, Media, Person};
+use parking_lot::Mutex;
 
 use crate::inbox::{self, Admitted, Received};
-use crate::lines::Place;
+use crate::lines::{Place, Ticket};
 use crate::outbox::Outgoing;
 use crate::progress::Written;
 use crate::roster::Account;
@@ -20,24 +21,27 @@ const MAX_TEXT_FILE_BYTES: u32 = 256 << 10;
 const QUOTE_BYTES: usize = 2000;
 const NAME_BYTES: usize = 100;
 
+/// A reply's place in the outbox. It is taken as its turn ends, so that the reply to a later turn cannot pass it.
+type Leaving = Arc<Mutex<Option<Ticket>>>;
+
 impl Channels {
     /// The turns of one conversation start in the order of these calls.
     pub(crate) fn answer(self: &Arc<Self>, mut admitted: Admitted) {
-        let (this, place) = (self.clone(), self.arriving.join(&admitted.received.route));
+        let (this, ticket) = (self.clone(), self.arriving.join(&admitted.received.route));
         self.tasks.spawn(async move {
-            if let Err(error) = this.see_through(&mut admitted, place.await).await {
+            if let Err(error) = this.see_through(&mut admitted, ticket.await.ok()).await {
                 tracing::warn!("[{}] cannot answer a message: {}", admitted.received.route.channel, this.clean(&error));
             }
         });
     }
 
     /// If this fails the message stays open, and the next start takes it up.
-    async fn see_through(self: &Arc<Self>, admitted: &mut Admitted, place: Place) -> Result<()> {
+    async fn see_through(self: &Arc<Self>, admitted: &mut Admitted, place: Option<Place>) -> Result<()> {
         let (agents, account) = (self.agents()?, self.account(&admitted.received.route)?);
         self.acknowledge(&account, admitted);
         let _typing = self.show_typing(&account, &admitted.received.route);
-        let id = admitted.key.clone();
-        let letter = match self.run_turn(&agents, &account, admitted, place).await {
+        let (id, leaving) = (admitted.key.clone(), Leaving::default());
+        let letter = match self.run_turn(&agents, &account, admitted, place, leaving.clone()).await {
             Ok(Some(outcome)) => Letter::of(id, &outcome),
             Err(TurnError::Aborted) if agents.is_closing() => return Ok(()),
             // Whatever was shown of it stays as it is.
@@ -47,19 +51,20 @@ impl Channels {
             Err(error) => Letter { id, markdown: self.apologise(&agents, admitted, &error), ..Letter::default() },
         };
         let author = agents.dispatcher().caller(&admitted.session, None).map_err(TurnError::from)?;
-        let (draft, answers) = (admitted.draft.take(), Some(admitted.key.clone()));
-        let mut reply = Outgoing { draft, answers, ..admitted.reply(&account, letter) };
+        let (draft, answers, ticket) = (admitted.draft.take(), Some(admitted.key.clone()), leaving.lock().take());
+        let mut reply = Outgoing { draft, answers, ticket, ..admitted.reply(&account, letter) };
         self.attach_files(&author, &mut reply).await;
         self.enqueue(reply).await.map(drop)
     }
 
     /// `None` if an earlier turn answers for this message too.
     async fn run_turn(
-        &self,
+        self: &Arc<Self>,
         agents: &Arc<Agents>,
         account: &Account,
         admitted: &mut Admitted,
-        place: Place,
+        place: Option<Place>,
+        leaving: Leaving,
     ) -> Result<Option<Outcome>, TurnError> {
         let (mut turn, written) = (admitted.turn(), Written::default());
         if matches!(admitted.attempt, Attempt::First | Attempt::Again) {
@@ -71,11 +76,11 @@ impl Channels {
             // The transcript has it as it was read the first time.
             turn.message.clear();
         }
-        let writing = written.clone();
-        turn.listener = Some(Box::new(move |event| {
-            if let EventKind::Text(text) = event.kind {
-                writing.lock().push_str(text);
-            }
+        let (this, route, writing) = (self.clone(), admitted.received.route.clone(), written.clone());
+        turn.listener = Some(Box::new(move |event| match event.kind {
+            EventKind::Text(text) => writing.lock().push_str(text),
+            EventKind::Ended(_) => *leaving.lock() = Some(this.leaving.join(&route)),
+            _ => {}
         }));
         let run = agents.start(turn)?;
         drop(place);

@@ -6,6 +6,7 @@ use openclaw_agent::Route;
 use parking_lot::Mutex;
 use tokio::sync::oneshot::error::TryRecvError;
 use tokio::sync::oneshot::{self, Receiver, Sender};
+use tokio::task::JoinHandle;
 
 /// By conversation, the last that joined. Its channel closes when it is done.
 #[derive(Default)]
@@ -16,18 +17,20 @@ pub struct Place {
     _held: Sender<()>,
 }
 
+/// A place in a line, which is ready once all before it are done. Dropping it lets nobody pass those.
+pub type Ticket = JoinHandle<Place>;
+
 impl Lines {
-    /// Takes a place now. The future waits until all before it are done.
-    pub fn join(&self, route: &Route) -> impl Future<Output = Place> + use<> {
+    pub fn join(&self, route: &Route) -> Ticket {
         let ((held, done), mut lasts) = (oneshot::channel(), self.0.lock());
         lasts.retain(|_, last| last.try_recv() == Err(TryRecvError::Empty));
         let ahead = lasts.insert(name_of(route), done);
-        async move {
+        tokio::spawn(async move {
             if let Some(ahead) = ahead {
                 let _ = ahead.await;
             }
             Place { _held: held }
-        }
+        })
     }
 }
 

@@ -14,7 +14,7 @@ use serde::{Deserialize, Serialize};
 use serde_json::Value;
 use tokio::task::JoinHandle;
 
-use crate::lines::name_of;
+use crate::lines::{Ticket, name_of};
 use crate::listener::backoff;
 use crate::roster::Account;
 use crate::tables::{KEYS_KEPT_MS, key_of, now};
@@ -53,6 +53,8 @@ pub struct Outgoing {
     pub draft: Option<Draft>,
     /// The message of the inbox that is closed as this is stored.
     pub answers: Option<String>,
+    /// Its place among the messages that leave, if that was taken earlier.
+    pub ticket: Option<Ticket>,
 }
 
 /// The message that shows a reply as it is written.
@@ -75,8 +77,8 @@ pub type Sending = JoinHandle<Result<Vec<String>>>;
 
 impl Outgoing {
     pub fn new(route: Route, letter: Letter) -> Self {
-        let (files, reply_to, all_reply, context, draft, answers) = Default::default();
-        Self { route, letter, files, reply_to, all_reply, context, draft, answers }
+        let (files, reply_to, all_reply, context, draft, answers, ticket) = Default::default();
+        Self { route, letter, files, reply_to, all_reply, context, draft, answers, ticket }
     }
 
     pub fn add_file(&mut self, name: &str, data: Vec<u8>, voice: bool) {
@@ -125,12 +127,15 @@ impl Channels {
     /// Returns once the message is stored. It is sent whether or not anybody waits for that.
     pub(crate) async fn enqueue(self: &Arc<Self>, mut message: Outgoing) -> Result<Sending> {
         let (route, answers) = (message.route.clone(), message.answers.take());
+        let ticket = message.ticket.take().unwrap_or_else(|| self.leaving.join(&route));
         let parts = self.format(&*self.account(&route)?, &message.letter.markdown).await?;
         let (this, pieces) = (self.clone(), message.into_pieces(parts));
         // A task of its own, so that nothing is stored and then left unsent when the caller is stopped.
         let stored = self.tasks.spawn(async move {
-            let numbers = this.database.transact(move |db| add(db, pieces, answers)).await?;
-            Ok(this.dispatch(&route, numbers))
+            // An answer is in the transcript, where a restart finds it for as long as its message is open.
+            let numbers =
+                this.database.transact_redoable(answers.is_some(), move |db| add(db, pieces, answers)).await?;
+            Ok(this.dispatch(ticket, numbers))
         });
         stored.await.map_err(|error| Error::Invalid(error.to_string()))?
     }
@@ -171,7 +176,7 @@ impl Channels {
             open.query_map([], |row| Ok((row.get(0)?, from_json::<Piece>(row, 1)?)))?.collect::<Result<Vec<_>, _>>()
         };
         let open = self.database.run(read).await?;
-        open.into_iter().for_each(|(number, piece)| drop(self.dispatch(&piece.route, vec![number])));
+        open.into_iter().for_each(|(number, piece)| drop(self.dispatch(self.leaving.join(&piece.route), vec![number])));
         Ok(())
     }
 
@@ -184,10 +189,10 @@ impl Channels {
         Ok(if self.database.exists() { self.database.run(read).await? } else { Vec::new() })
     }
 
-    fn dispatch(self: &Arc<Self>, route: &Route, numbers: Vec<i64>) -> Sending {
-        let (this, place) = (self.clone(), self.leaving.join(route));
+    fn dispatch(self: &Arc<Self>, ticket: Ticket, numbers: Vec<i64>) -> Sending {
+        let this = self.clone();
         self.tasks.spawn(async move {
-            let (_place, mut results) = (place.await, Vec::new());
+            let (_place, mut results) = (ticket.await, Vec::new());
             for number in numbers {
                 results.push(this.send_piece(number).await);
             }
