@@ -1,6 +1,6 @@
 // The first module of a `code_execution` instance. It runs the model's script once, with Code Mode's tools if it has any.
 
-import { ask, output, request, serve } from "../platform/host.ts";
+import { ask, idle, output, request, serve } from "../platform/host.ts";
 import { format } from "../platform/inspect.ts";
 import { native } from "../platform/native.ts";
 
@@ -116,7 +116,9 @@ async function run({ code, tools }: { code: string; tools: string[] }): Promise<
   if (tools.length > 0) offer(tools);
   try {
     const value = await evaluateCode(code);
-    if (value !== undefined) say(value);
+    // One that gives no value may still be printing from callbacks.
+    if (value === undefined) await idle();
+    else say(value);
   } catch (error) {
     const line = /\(script:(\d+):/.exec((error as Error)?.stack ?? "")?.[1];
     const problem = error instanceof Error ? `${error.name}: ${error.message}` : shown(error);

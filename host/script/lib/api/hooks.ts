@@ -68,13 +68,13 @@ function coarse(name: string, handler: Handler): Handler {
   };
 }
 
-let hasChecked = false;
-
 /** The host fires only the hooks that were recorded, and a guard must not go missing in silence. */
-function warnOfUnrecorded(event: string, registered: number): void {
-  if (hasChecked || registered <= plugin.hooks.filter((it) => it === event).length) return;
-  hasChecked = true;
-  logger.warn(`it now has more ${event} hooks than when it was installed, and those do not fire; install it again`);
+function check(): void {
+  for (const guard of ["before_tool_call", "message_sending"]) {
+    const count = (events: string[]) => events.filter((event) => event === guard).length;
+    if (count(hooks.map((hook) => hook.event)) <= count(plugin.hooks)) continue;
+    logger.error(`it has a ${guard} hook that it did not register at install, and that hook does not fire`);
+  }
 }
 
 /** `position` counts among the hooks of one event. */
@@ -88,7 +88,6 @@ async function fire({
   payload: Loose;
 }): Promise<unknown> {
   const ofEvent = hooks.filter((hook) => hook.event === event);
-  warnOfUnrecorded(event, ofEvent.length);
   const who = caller();
   const context = { ...who, channelId: who.channel, messageProvider: who.channel, toolName: payload?.toolName, config };
   const fields = { sessionKey: who.sessionKey, ...MORE_FIELDS[event]?.(payload, who), ...payload };
@@ -99,5 +98,6 @@ async function fire({
 export const feature: Feature = {
   api: { on, registerHook },
   serve: { hook: fire },
+  check,
   describe: () => ({ hooks: hooks.map(({ event, priority, tools }) => ({ event, priority, tools })) }),
 };

@@ -110,10 +110,16 @@ let loading: Promise<void> | undefined = new Promise((resolve) => {
   );
 });
 
+let isInUse = false;
+
 serve((op, payload, call) => {
   const handle = () => {
     const handler = handlers[op];
     if (!handler) throw new Error(`it no longer registers any ${op}`);
+    if (!isInUse && op !== "describe") {
+      isInUse = true;
+      for (const feature of features) feature.check?.();
+    }
     return handler(payload, call);
   };
   return loading ? loading.then(handle) : handle();
