@@ -102,5 +102,6 @@ fn each_account_has_only_its_own_token_and_one_that_is_broken_turns_off_only_its
         assert_has(&table, state);
     }
     assert_eq!(home.ok(&["channels", "list"]).lines().count(), 6);
+    assert_eq!(home.json(&["gateway", "call", "health"])["channels"]["matrix"]["connected"], true);
     assert!(other.server.seen().iter().all(|request| request.header("authorization") == Some("Bearer syt_expired")));
 }

@@ -16,14 +16,18 @@ impl Request<'_> {
             let own = self.recent_sessions(&format!("agent:{}:", self.session(Some(id), None)?.agent())).await?;
             agents.push(json!({"agentId": id, "isDefault": id == config.default_agent(), "sessions": own}));
         }
+        let chats = match self.gateway.methods.iter().find(|added| added.name == "channels.status") {
+            Some(status) => (status.handler)(Value::Null).await?,
+            None => Value::Null,
+        };
         let loaded = dispatcher.extensions().iter().map(|plugin| plugin.manifest().id.as_str());
         Ok(json!({
             "ok": true,
             "ts": now_ms(),
             "plugins": {"loaded": Value::from_iter(loaded), "errors": self.unhealthy_plugins()},
-            "channels": {},
-            "channelOrder": [],
-            "channelLabels": {},
+            "channels": chats["channels"],
+            "channelOrder": chats["channelOrder"],
+            "channelLabels": chats["channelLabels"],
             "defaultAgentId": config.default_agent(),
             "agents": agents,
             "sessions": sessions,
