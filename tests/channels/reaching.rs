@@ -15,11 +15,13 @@ fn only_an_owner_is_asked_for_approval_and_only_an_owner_can_give_it() {
         |request: &str, decision| format!("/approve {} {decision}", &request.split("/approve ").nth(1).unwrap()[..8]);
 
     let request = server.ask(ANN, "call ls {}", "Approval needed");
+    assert!(!request.contains("who is not the owner"));
     server.ask(BOB, &command(&request, "allow-once"), "only the owner");
     server.ask(ANN, &command(&request, "allow-once"), "found.txt");
 
     server.write(&direct(BOB), BOB, r#"call ls {"path": "."}"#);
     let request = server.wait_for(&direct(ANN), r#"ls {"path":"."}"#);
+    assert!(request.contains(&format!("For {BOB}")) && request.contains("who is not the owner"), "{request}");
     server.write(&direct(ANN), ANN, &command(&request, "deny"));
     server.wait_for(&direct(BOB), "the operator denied");
     assert!(!server.shown(&direct(BOB)).concat().contains("Approval needed"));
@@ -53,6 +55,8 @@ fn the_operator_and_the_owner_send_anywhere_and_others_only_where_they_are() {
     call(ANN, json!({"action": "edit", "target": TEAM, "messageId": "$out0", "message": "edited"}), "done");
     call(ANN, json!({"target": TEAM, "media": secret}), "outside the workspace");
     call(BOB, json!({"target": TEAM, "message": "from Bob"}), "only the owner");
+    call(BOB, json!({"threadId": "$out0", "message": "from Bob"}), "another thread");
+    call(ANN, json!({"threadId": "$out0", "message": "in a thread"}), "\"sent\"");
     call(BOB, json!({"media": "report.pdf"}), "needs the read tool");
     call(BOB, json!({"message": "a note"}), "\"sent\"");
     assert!(server.shown(&direct(BOB)).contains(&"a note".into()));

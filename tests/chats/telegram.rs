@@ -63,9 +63,21 @@ fn an_album_is_one_message_a_forward_is_no_command_and_the_menu_keeps_to_its_lim
     chat.post("got album");
     assert_eq!(chat.heard().matches(";base64,").count(), 3);
 
-    chat.service.write(json!({"text": "/help say-forward", "forward_origin": {"sender_user_name": "Eve"}}));
+    let origin = json!({"sender_user_name": "Eve"});
+    chat.service.write(json!({"text": "/verbose on $github say-forward", "forward_origin": origin}));
     chat.post("got forward");
     assert_has(chat.heard(), "Forwarded from Eve");
+    assert_has(chat.heard(), "/verbose on $github");
+
+    for (caption, word) in [("", "file"), ("read this", "captioned")] {
+        let id = chat.service.photo(format!("run /verbose on $github say-{word}").into())[1]["file_id"].take();
+        chat.service.write(json!({"caption": caption, "document": {"file_id": id, "mime_type": "text/plain"}}));
+        chat.post(&format!("got {word}"));
+        assert!(chat.heard().contains("/verbose on $github") && !chat.heard().contains("these skills"));
+    }
+    chat.service.write(json!({"text": "run /verbose on say-typed"}));
+    chat.post("got typed");
+    assert!(!chat.heard().contains("/verbose"));
 
     let tall = [PNG, &[0; 2000]].concat();
     chat.send(Telegram::ADA, &["--media", chat.home.write("tall.png", &tall).to_str().unwrap()]);

@@ -5,13 +5,15 @@ use std::sync::{Arc, OnceLock};
 use std::time::Duration;
 
 use openclaw_api::text::printable;
-use openclaw_api::{Approval, ApprovalKind, ApprovalRequest, Attendant, Button, Call, NoAnswer, Prompt, now_ms};
+use openclaw_api::{
+    Approval, ApprovalKind, ApprovalRequest, Attendant, Button, Call, Caller, NoAnswer, Prompt, now_ms,
+};
 use parking_lot::Mutex;
 use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use crate::{Letter, Services};
+use crate::{Letter, Route, Services};
 
 const MAX_BUTTON_BYTES: usize = 64;
 const EXPIRY: Duration = Duration::from_secs(30 * 60);
@@ -119,7 +121,7 @@ impl Services {
         let _withdraw = Withdraw(approvals, &pending.id);
         approvals.tell(ApprovalEvent::Requested(&pending));
         if let Some((route, chats)) = chat.zip(self.chats().ok())
-            && let Err(problem) = chats.post(&call.caller, route, pending.letter()).await
+            && let Err(problem) = chats.post(&call.caller, route, pending.letter(&call.caller)).await
         {
             tracing::warn!("a request for approval cannot reach its chat: {problem}");
             if !is_attended {
@@ -132,7 +134,7 @@ impl Services {
 
 impl PendingApproval {
     /// The request as a chat shows it. The model's words are fenced, so that no markup can hide any of them.
-    fn letter(&self) -> Letter {
+    fn letter(&self, caller: &Caller) -> Letter {
         let text = |name: &str| printable(self.request[name].as_str().unwrap_or_default());
         let (id, question) = (&self.id[..8], self.request.get("question"));
         let choices = question.map_or(&self.request["allowedDecisions"], |question| &question["options"]);
@@ -141,7 +143,8 @@ impl PendingApproval {
             Some(_) => ("Question", choices.join("\n"), "ANSWER".into()),
             None => ("Approval needed", String::new(), choices.join("|")),
         };
-        let words = format!("{}\n\n{}\n{listed}", text("title"), text("description"));
+        let whose = for_whom(caller).unwrap_or_default();
+        let words = format!("{whose}{}\n\n{}\n{listed}", text("title"), text("description"));
         let fence = "`".repeat(words.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
         let button = |choice: &&str| Button { label: choice.to_string(), text: format!("/approve {id} {choice}") };
         Letter {
@@ -154,6 +157,14 @@ impl PendingApproval {
             files: Vec::new(),
         }
     }
+}
+
+/// In the owner's direct chat, somebody else's request would otherwise pass for one of the owner's own.
+fn for_whom(caller: &Caller) -> Option<String> {
+    let (route, origin) = Route::of(caller).filter(|(_, origin)| !origin.owner)?;
+    let sender = origin.sender.as_ref()?;
+    let name = sender.name.as_ref().map(|name| format!(" ({name:?})")).unwrap_or_default();
+    Some(format!("For {}{name} on {}, who is not the owner:\n", sender.id, route.channel))
 }
 
 /// With no operator listening, the user of the client that made the call is asked, though never for a secret.

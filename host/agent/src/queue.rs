@@ -90,7 +90,7 @@ pub struct Place {
 #[derive(PartialEq)]
 struct Terms {
     sender: Sender,
-    origin: Origin,
+    is_system: bool,
     model: Option<ModelRef>,
     workspace: Option<PathBuf>,
 }
@@ -101,7 +101,7 @@ impl Terms {
         let is_plain = inline.iter().all(|directive| matches!(directive, Directive::Queue(_)));
         (is_plain && turn.on_behalf_of.is_none() && post.is_none()).then(|| Self {
             sender: turn.sender.clone(),
-            origin: turn.origin,
+            is_system: turn.origin == Origin::System,
             model: turn.model.clone(),
             workspace: turn.workspace.clone(),
         })
@@ -148,16 +148,23 @@ impl Agents {
 
     /// The turn's message, and for the model what the skills that it invokes make of it.
     fn entry(&self, Job { turn, .. }: &Job) -> Result<Entry, TurnError> {
-        let (dispatcher, text) = (self.dispatcher(), Content::join(&turn.message));
+        // Any text after the first is a file's or a recording's.
+        let typed = turn.message.iter().enumerate().find_map(|(at, part)| match part {
+            Content::Text { text } => Some((at, text.as_str())),
+            _ => None,
+        });
+        let (dispatcher, (at, text)) = (self.dispatcher(), typed.unwrap_or_default());
         let mut entry = Entry::from(Message::user(turn.message.clone()));
         let commands = &dispatcher.options().commands;
         let may_invoke = if text.trim_start().starts_with('/') { commands.reads(turn) } else { text.contains('$') };
-        if may_invoke && turn.origin != Origin::System && commands.authorises(&turn.sender) {
+        if may_invoke && matches!(turn.origin, Origin::Person | Origin::Menu) && commands.authorises(&turn.sender) {
             let (agent, skills) = (turn.session.agent(), &dispatcher.parts.skills);
             let workspace = turn.workspace.clone().map_or_else(|| dispatcher.config().workspace(agent), Ok)?;
-            let images = turn.message.iter().filter(|part| matches!(part, Content::Image { .. })).cloned();
-            let expanded = skills.expand(agent, &workspace, &text).map_err(TurnError::BadRequest)?;
-            entry.seen = expanded.map(|text| Message::user([Content::text(text)].into_iter().chain(images).collect()));
+            entry.seen = skills.expand(agent, &workspace, text).map_err(TurnError::BadRequest)?.map(|expanded| {
+                let mut content = turn.message.clone();
+                content[at] = Content::text(expanded);
+                Message::user(content)
+            });
         }
         if let Some(preamble) = &turn.preamble
             && let Message::User { content, .. } = entry.seen.get_or_insert_with(|| entry.message.clone())

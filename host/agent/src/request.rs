@@ -91,6 +91,8 @@ pub enum Origin {
     Person,
     /// The sender's pick from a chat app's menu of commands, which works even when `commands.text` is off.
     Menu,
+    /// What the sender passes on with no words of their own, such as a forwarded message or a file. It is never parsed.
+    Relayed,
     /// A job, a tool or a model. Such text is never parsed.
     System,
 }

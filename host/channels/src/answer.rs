@@ -20,6 +20,8 @@ const MAX_ATTACHMENTS: usize = 10;
 const MAX_TEXT_FILE_BYTES: u32 = 256 << 10;
 const QUOTE_BYTES: usize = 2000;
 const NAME_BYTES: usize = 100;
+/// How a plugin begins the text of a message that its sender did not write.
+const FORWARDED: &str = "[Forwarded";
 
 /// A reply's place in the outbox. It is taken as its turn ends, so that the reply to a later turn cannot pass it.
 type Leaving = Arc<Mutex<Option<Ticket>>>;
@@ -182,10 +184,15 @@ impl Admitted {
             conversation: Some(route.conversation.clone()),
             listed: admission.listed,
         };
+        let origin = match message.command {
+            true => Origin::Menu,
+            false if text.is_none() || message.text.starts_with(FORWARDED) => Origin::Relayed,
+            false => Origin::Person,
+        };
         Turn {
             preamble: self.preamble(),
             attempt: self.attempt.clone(),
-            origin: if message.command { Origin::Menu } else { Origin::Person },
+            origin,
             sender,
             may_administer: admission.owner,
             may_approve: admission.owner,

@@ -163,6 +163,11 @@ impl Channels {
     /// Where the caller's message goes. Only an owner's can leave the chat that they are in.
     async fn destination(&self, caller: &Caller, request: &MessageRequest) -> Result<Route, ToolError> {
         let (mut address, here) = (request.address(), Route::of(caller).map(|(route, _)| route));
+        // On some services a thread is a chat of its own, and its id can be that of any other.
+        let thread = request.thread_id.as_ref().filter(|id| !id.is_empty());
+        if !caller.owner && thread.is_some() && thread != here.as_ref().and_then(|it| it.conversation.thread.as_ref()) {
+            return Err(ToolError::Denied("only the owner can have a message sent to another thread".into()));
+        }
         let on_this_account = here.filter(|here| {
             address.channel.as_ref().is_none_or(|it| *it == here.channel)
                 && address.account_id.as_ref().is_none_or(|it| *it == here.account)

@@ -74,7 +74,7 @@ impl CommandSettings {
         let is_read = match turn.origin {
             Origin::Person => self.text,
             Origin::Menu => self.text || self.native.is_on(),
-            Origin::System => false,
+            Origin::Relayed | Origin::System => false,
         };
         is_read && self.authorises(&turn.sender)
     }
