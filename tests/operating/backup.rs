@@ -7,7 +7,11 @@ use super::*;
 #[test]
 fn a_backup_of_a_running_gateway_restores_whole_in_another_home() {
     let (model, mut home) = (Model::start(|_| Says::Text("noted".into())), Home::new());
-    let _gateway = home.use_model(&model).install(plugins::echo()).gateway();
+    let (state, disk) = (home.dir.join(".openclaw"), home.dir.join("disk"));
+    home.use_model(&model);
+    std::fs::rename(&state, &disk).unwrap();
+    std::os::unix::fs::symlink(&disk, state).unwrap();
+    let _gateway = home.install(plugins::echo()).gateway();
     home.ok(&["agent", "--message", "记住 this"]);
     home.write(".openclaw/workspace/notes/a.md", "a note");
     home.write(".openclaw/state/openclaw.sqlite", "OpenClaw's own");
@@ -17,12 +21,13 @@ fn a_backup_of_a_running_gateway_restores_whole_in_another_home() {
     home.ok(&["backup", "create", "--output", archive]);
     assert_eq!(file.metadata().unwrap().permissions().mode() & 0o077, 0);
     assert_has(home.fails(&["backup", "create", "--output", archive]), "exists");
+    assert_has(home.fails(&["backup", "create", "--output", home.workspace.to_str().unwrap()]), "is in a workspace");
     assert_has(home.fails(&["backup", "restore", archive]), "is not empty");
 
     let other = Home::new();
     let _ = std::fs::remove_dir_all(other.dir.join(".openclaw"));
     other.ok(&["backup", "restore", archive]);
-    std::fs::rename(home.dir.join(".openclaw"), home.dir.join("gone")).unwrap();
+    std::fs::rename(disk, home.dir.join("gone")).unwrap();
     assert_eq!(other.read(".openclaw/workspace/notes/a.md"), "a note");
     assert!(other.workspace.join("link").is_symlink() && !other.dir.join(".openclaw/state").exists());
     assert_eq!(other.call("echo", json!({"text": "still here"})).unwrap().trim(), "still here");

@@ -1,6 +1,6 @@
 //! `openclaw browser`: each subcommand is one call of the `browser` tool, and its fields are that call's arguments.
 
-use anyhow::{Context, Result, bail};
+use anyhow::{Context, Result};
 use clap::Subcommand;
 use openclaw_api::{Content, ToolOutput};
 use openclaw_browser::{Browser, Keepers};
@@ -8,8 +8,9 @@ use serde::Serialize;
 use serde_json::{Value, json};
 
 use crate::app::load_config;
-use crate::link::{Link, block_on};
-use crate::output::{self, Exit};
+use crate::commands::tools::call::invoke;
+use crate::link::block_on;
+use crate::output;
 
 const EXAMPLES: &str = "\
 Examples:
@@ -306,16 +307,8 @@ pub fn run(args: Args) -> Result<()> {
             return show(stopped, args.json);
         }
     }
-    let request = ("tools.invoke", json!({"name": "browser", "args": arguments, "agentId": args.agent}));
-    let answer = Link::with(&config, async |link| {
-        link.leave_browser_running();
-        link.follow(request, |asked| asked["runId"].is_null(), |_, _| ()).await
-    })?;
-    let mut answer = answer.ok_or(Exit(130))?;
-    if let Some(message) = answer["error"]["message"].as_str() {
-        bail!("{message}");
-    }
-    show(serde_json::from_value(answer["output"].take()).context("the gateway's answer is not a result")?, args.json)
+    let result = invoke(&config, "browser", arguments, args.agent.as_deref())?;
+    show(serde_json::from_value(result).context("the gateway's answer is not a result")?, args.json)
 }
 
 fn show(ToolOutput { content, details }: ToolOutput, as_json: bool) -> Result<()> {

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::io::{self, Read};
 use std::path::{Path, PathBuf};
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use flate2::Compression;
 use flate2::write::GzEncoder;
 use openclaw_config::{Config, Env, real_path};
@@ -37,12 +37,18 @@ pub fn run(args: Args) -> Result<()> {
     let config = Config::load(&Env::of_process())?;
     let name = jiff::Zoned::now().strftime("openclaw-%Y-%m-%d-%H%M%S.tar.gz").to_string();
     let file = real_path(&if args.output.is_dir() { args.output.join(name) } else { args.output });
+    let mut workspaces = config.agent_ids().into_iter().filter_map(|agent| config.workspace(agent).ok());
+    ensure!(
+        !workspaces.any(|folder| file.starts_with(real_path(&folder))),
+        "{} is in a workspace, where an agent could read the keys in it; name another place with --output",
+        file.display()
+    );
     let failed = || format!("cannot write {}", file.display());
     let draft = NamedTempFile::new_in(file.parent().unwrap_or(&file)).with_context(failed)?;
 
     let (state, host) = (real_path(config.paths().state()), real_path(&config.paths().host()));
     let mut archive = Archive { tar: tar::Builder::new(GzEncoder::new(draft.reopen()?, Compression::fast())), host };
-    archive.label(&Label { version: VERSION, state: config.paths().state().into() })?;
+    archive.label(&Label { version: VERSION, state: state.clone() })?;
     let mut count = 0;
     for (root, name) in roots(&config, &state, !args.no_include_workspace)? {
         let host = archive.host.clone();

@@ -16,6 +16,7 @@ const ELSEWHERE: &str = "elsewhere";
 #[derive(Serialize, Deserialize)]
 struct Label {
     version: u32,
+    /// Its real path, as the lock of plugins has it.
     state: PathBuf,
 }
 

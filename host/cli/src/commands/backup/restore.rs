@@ -6,7 +6,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, ensure};
 use flate2::read::GzDecoder;
-use openclaw_config::{Env, Paths};
+use openclaw_config::{Env, Paths, real_path};
 use openclaw_registry::Lock;
 use serde_json::json;
 
@@ -25,6 +25,7 @@ pub struct Args {
 
 pub fn run(Args { archive, target, json }: Args) -> Result<()> {
     let target = std::path::absolute(target.unwrap_or_else(|| Paths::new(&Env::of_process()).state().into()))?;
+    let target = real_path(&target);
     let (shown, parent) = (target.display(), target.parent().unwrap_or(&target));
     let is_empty = !target.exists() || fs::read_dir(&target).is_ok_and(|mut files| files.next().is_none());
     ensure!(is_empty, "{shown} is not empty; stop the gateway and move it away, or name another folder with --target");

@@ -1,6 +1,6 @@
 //! `openclaw tools`.
 
-mod call;
+pub mod call;
 mod explain;
 pub mod list;
 
