@@ -1,5 +1,8 @@
 //! `edit`: replaces exact pieces of text in one file.
 
+use std::borrow::Cow;
+
+use aho_corasick::{AhoCorasick, AhoCorasickKind};
 use memchr::memmem::Finder;
 use openclaw_api::ToolOutput;
 use serde::Deserialize;
@@ -14,6 +17,10 @@ use crate::tool::{Job, Operation};
 
 /// Each edit, or hunk of a patch, can take a pass over its file.
 pub(crate) const MAX_EDITS: usize = 1000;
+/// One search for many texts takes about as long as this many searches for one.
+const MANY_EDITS: usize = 64;
+/// That search needs many times the memory of its texts.
+const MAX_BYTES_FOUND_TOGETHER: usize = 1 << 20;
 
 #[derive(Deserialize)]
 pub(crate) struct Edit {
@@ -64,10 +71,11 @@ impl Operation for Edit {
 /// The content with every edit made, or why one of them does not fit.
 pub(crate) fn apply(content: &str, edits: &[TextEdit]) -> Result<String, String> {
     let document = Document::new(content);
-    let mut found = Vec::new();
-    for (index, edit) in edits.iter().enumerate() {
-        let old = with_plain_ends(&edit.old_text);
-        let start = find_once(&document, &old).map_err(|why| format!("edits[{index}].oldText {why}"))?;
+    let olds = Vec::from_iter(edits.iter().map(|edit| with_plain_ends(&edit.old_text)));
+    let (starts, mut found) = (find_together(document.text(), &olds), Vec::new());
+    for (index, (edit, old)) in edits.iter().zip(&olds).enumerate() {
+        let start = starts.as_ref().and_then(|starts| starts[index]).map_or_else(|| find_once(&document, old), Ok);
+        let start = start.map_err(|why| format!("edits[{index}].oldText {why}"))?;
         found.push((
             index,
             Replacement { range: start..start + old.len(), text: with_plain_ends(&edit.new_text).into() },
@@ -79,6 +87,18 @@ pub(crate) fn apply(content: &str, edits: &[TextEdit]) -> Result<String, String>
         return Err(format!("edits[{first}] and edits[{second}] overlap; join them into one"));
     }
     Ok(document.replace(&found.into_iter().map(|(_, replacement)| replacement).collect::<Vec<_>>()))
+}
+
+/// Where each text starts, in one pass. `None` if that would not pay, or if any of them occurs twice.
+fn find_together(text: &str, olds: &[Cow<str>]) -> Option<Vec<Option<usize>>> {
+    if olds.len() < MANY_EDITS || olds.iter().map(|old| old.len()).sum::<usize>() > MAX_BYTES_FOUND_TOGETHER {
+        return None;
+    }
+    let patterns = olds.iter().map(|old| old.as_bytes());
+    let searcher = AhoCorasick::builder().kind(Some(AhoCorasickKind::ContiguousNFA)).build(patterns).ok()?;
+    let mut starts = vec![None; olds.len()];
+    let all_once = searcher.find_overlapping_iter(text).all(|it| starts[it.pattern()].replace(it.start()).is_none());
+    all_once.then_some(starts)
 }
 
 fn find_once(document: &Document, old: &str) -> Result<usize, String> {

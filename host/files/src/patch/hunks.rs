@@ -1,6 +1,7 @@
 //! Finds each hunk of a patch in its file, and makes the change.
 
 use std::cell::OnceCell;
+use std::collections::HashSet;
 
 use memchr::memmem;
 
@@ -42,6 +43,8 @@ impl Joined {
 struct Lines<'a> {
     text: &'a str,
     compared: [OnceCell<Joined>; COMPARISONS.len()],
+    /// Gathered once a search has failed, so that hunk after hunk need not search to the end in vain.
+    present: [OnceCell<HashSet<&'a str>>; COMPARISONS.len()],
 }
 
 impl Lines<'_> {
@@ -59,7 +62,15 @@ impl Lines<'_> {
 
     fn find(&self, wanted: &[&str], from: usize) -> Option<usize> {
         (0..COMPARISONS.len()).find_map(|way| {
-            self.joined(way).find(&Joined::new(wanted.iter().copied().map(COMPARISONS[way])).text, from)
+            let wanted = || wanted.iter().copied().map(COMPARISONS[way]);
+            if self.present[way].get().is_some_and(|present| !wanted().all(|line| present.contains(line))) {
+                return None;
+            }
+            let found = self.joined(way).find(&Joined::new(wanted()).text, from);
+            if found.is_none() {
+                self.present[way].get_or_init(|| self.text.split_terminator('\n').map(COMPARISONS[way]).collect());
+            }
+            found
         })
     }
 
@@ -102,7 +113,7 @@ pub(crate) fn apply(content: &str, hunks: &[Hunk]) -> Result<String, String> {
 }
 
 fn apply_to_whole_lines(document: &Document, hunks: &[Hunk]) -> Result<String, String> {
-    let lines = Lines { text: document.text(), compared: Default::default() };
+    let lines = Lines { text: document.text(), compared: Default::default(), present: Default::default() };
     let (mut replacements, mut at) = (Vec::new(), 0);
     for (number, hunk) in (1..).zip(hunks) {
         at = lines.locate(hunk, at).map_err(|missing| {

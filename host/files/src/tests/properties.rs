@@ -58,6 +58,15 @@ proptest! {
     }
 
     #[test]
+    fn among_many_edits_each_text_must_still_occur_once(text in "[ab\n]{0,12}", old in "[ab\n]{0,3}") {
+        let mut edits = Vec::from_iter((0..99).map(|n| TextEdit { old_text: format!("<{n}>"), new_text: ".".into() }));
+        let content = String::from_iter(edits.iter().map(|edit| edit.old_text.as_str())) + &text;
+        edits.push(TextEdit { old_text: old, new_text: "x".into() });
+        let one_by_one = edits.chunks(1).try_fold(content.clone(), |content, edit| edit::apply(&content, edit));
+        prop_assert_eq!(edit::apply(&content, &edits).ok(), one_by_one.ok());
+    }
+
+    #[test]
     fn the_order_of_edits_does_not_matter(order in Just((0..6).collect::<Vec<u8>>()).prop_shuffle()) {
         // Each new text is another edit's old text, which must not be matched again.
         let edit = |n: &u8| TextEdit { old_text: n.to_string(), new_text: (n + 1).to_string() };

@@ -14,6 +14,8 @@ use super::hub::{Hub, Topic};
 /// Each delta repeats all the text so far. Past this length they are sent less often, or the cost would be quadratic.
 const SHORT_TEXT_BYTES: usize = 2048;
 const LONG_TEXT_INTERVAL: Duration = Duration::from_millis(100);
+/// The interval grows with the text, so that a client gets a bounded number of bytes a second.
+const INTERVAL_PER_BYTE: Duration = Duration::from_micros(5);
 
 pub struct RunEvents {
     hub: Arc<Hub>,
@@ -52,7 +54,9 @@ impl RunEvents {
             }
             EventKind::Text(more) => {
                 to.progress.text += more;
-                if to.progress.text.len() < SHORT_TEXT_BYTES || to.progress.sent_at.is_none_or(|at| at.elapsed() > LONG_TEXT_INTERVAL) {
+                let length = to.progress.text.len();
+                let interval = LONG_TEXT_INTERVAL.max(INTERVAL_PER_BYTE * length as u32);
+                if length < SHORT_TEXT_BYTES || to.progress.sent_at.is_none_or(|at| at.elapsed() > interval) {
                     to.send_text();
                 }
             }
