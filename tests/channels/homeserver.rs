@@ -92,6 +92,7 @@ impl Homeserver {
     }
 
     /// Waits until this many events have been sent, with no polling.
+    #[allow(dead_code, reason = "only the benchmark needs it")]
     pub fn until_sent(&self, count: usize) {
         let waited =
             self.shared.1.wait_timeout_while(self.shared.0.lock().unwrap(), PATIENCE, |it| it.sent.len() < count);

@@ -1,6 +1,7 @@
 //! Each kind of registration, reached as a component's export of that kind would be.
 
 use super::install;
+use crate::commands::{ask, ask_with, obey};
 use crate::support::*;
 
 const EXTENDER: &str = r#"import { definePluginEntry, jsonResult } from "openclaw/plugin-sdk/core";
@@ -94,6 +95,31 @@ fn a_plugin_extends_the_agent_the_gateway_and_the_cli() {
     assert_has(socket.call("extender.beats", json!({"fail": true})).unwrap_err(), "as asked");
     home.ok(&["config", "set", "plugins.entries.extender.config.changed", "true"]);
     eventually("the service to stop", || gateway.log().contains("the heart stopped").then_some(()));
+}
+
+const GUARDED: &str = r#"export default (api) => {
+  api.registerCommand({ name: "wipe", requiredScopes: ["operator.admin"], handler: () => "wiped" });
+  api.registerTool({ name: "diary", ownerOnly: true, execute: () => "dear diary" });
+  api.registerTool({ name: "pay", execute: () => "paid" });
+  api.on("before_tool_call", (_, { requester }) =>
+    ({ block: !requester.senderIsOwner, blockReason: `not for ${requester.senderId}` }), { matcher: "pay" });
+};
+"#;
+
+#[test]
+fn what_a_plugin_keeps_for_the_owner_is_refused_to_others() {
+    let (model, mut home) = (Model::start(obey), Home::new());
+    install(home.use_model(&model), "guarded", GUARDED);
+    let gateway = home.gateway();
+    let (mut socket, guest) = (gateway.connect(&[]), json!({"sender": {"channel": "chat", "id": "7", "listed": true}}));
+    for (message, refusal, result) in [
+        ("/wipe", "only the owner", "wiped"),
+        ("call diary {}", "only the owner", "dear diary"),
+        ("call pay {}", "not for 7", "paid"),
+    ] {
+        assert_has(ask_with(&mut socket, message, guest.clone()).unwrap_or_else(|error| error), refusal);
+        assert_has(ask(&mut socket, message), result);
+    }
 }
 
 const PROVIDER: &str = r#"export default {

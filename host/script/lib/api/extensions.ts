@@ -1,11 +1,14 @@
 // Slash commands, gateway methods and background services.
 
 import type { Call } from "../platform/host.ts";
-import { caller, config, logger, Named, plugin, stopped, unsupported, type Feature, type Loose } from "./feature.ts";
+import { caller, config, logger, Named, plugin, refusal, stopped, unsupported } from "./feature.ts";
+import type { Feature, Loose } from "./feature.ts";
 
 interface Command {
   name: string;
   description?: string;
+  /** A sender in a chat has no scopes, so any of these keeps the command for the owner. */
+  requiredScopes?: string[];
   handler(context: object): Loose;
 }
 
@@ -31,7 +34,9 @@ function registerGatewayMethod(wanted: string, method: Method): void {
 
 async function runCommand({ name, args }: { name: string; args: string }): Promise<string> {
   const context = { ...caller(), args, commandBody: `/${name} ${args}`.trim(), isAuthorizedSender: true, config };
-  const reply = await commands.get(name).handler(context);
+  const command = commands.get(name);
+  if (command.requiredScopes?.length && !context.senderIsOwner) throw refusal(`only the owner can use /${name}`);
+  const reply = await command.handler(context);
   return String((typeof reply === "string" ? reply : reply?.text) ?? "");
 }
 

@@ -92,6 +92,10 @@ export function caller(): Caller {
   return Object.fromEntries(known.filter(([, value]) => value !== null)) as unknown as Caller;
 }
 
+export function refusal(message: string): Error {
+  return Object.assign(new Error(message), { code: "ERR_ACCESS_DENIED" });
+}
+
 /** What was registered of one kind, under names that a manifest accepts. The last of one name wins. */
 export class Named<T> {
   readonly #kind: string;

@@ -89,7 +89,10 @@ async function fire({
 }): Promise<unknown> {
   const ofEvent = hooks.filter((hook) => hook.event === event);
   const who = caller();
-  const context = { ...who, channelId: who.channel, messageProvider: who.channel, toolName: payload?.toolName, config };
+  const { channel, accountId, senderId, senderIsOwner } = who;
+  const requester = { channel, accountId, senderId, senderIsOwner };
+  const toolName = payload?.toolName;
+  const context = { ...who, channelId: channel, messageProvider: channel, requester, toolName, config };
   const fields = { sessionKey: who.sessionKey, ...MORE_FIELDS[event]?.(payload, who), ...payload };
   const answer = await ofEvent[position]?.handler(fields, context);
   return typeof answer === "object" && !Array.isArray(answer) ? answer : null;

@@ -1,7 +1,8 @@
 // `api.registerTool`: a tool, or a factory that makes tools for each caller.
 
 import type { Call } from "../platform/host.ts";
-import { caller, config, Named, OWNER, unsupported, type Caller, type Feature, type Loose } from "./feature.ts";
+import { caller, config, Named, OWNER, refusal, unsupported } from "./feature.ts";
+import type { Caller, Feature, Loose } from "./feature.ts";
 import { asToolResult } from "./sdk/results.ts";
 
 interface Tool {
@@ -10,6 +11,7 @@ interface Tool {
   description?: string;
   parameters?: object;
   inputSchema?: object;
+  ownerOnly?: boolean;
   execute?(id: string, params: unknown, signal?: AbortSignal, onUpdate?: () => void): unknown;
   handler?(params: unknown, context: object): unknown;
 }
@@ -72,8 +74,8 @@ function toolFor(name: string): Tool {
   if (factories.length > 0) askFactories();
   const { tool, factory } = tools.get(name);
   const made = factory ? make(factory, caller()).find((it) => it.name === tool.name) : tool;
-  if (!made)
-    throw Object.assign(new Error(`its plugin does not offer ${name} to this session`), { code: "ERR_ACCESS_DENIED" });
+  if (!made) throw refusal(`its plugin does not offer ${name} to this session`);
+  if (made.ownerOnly && !caller().senderIsOwner) throw refusal(`only the owner can use ${name}`);
   return made;
 }
 
