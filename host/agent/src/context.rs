@@ -33,6 +33,15 @@ pub enum Pressure {
     Asked { instructions: Option<String> },
 }
 
+/// A conversation as it is stored, never what [`Fitted::apply`] gave.
+#[derive(Clone, Copy)]
+pub struct Transcript<'a> {
+    pub session_id: &'a str,
+    /// How many messages come before these. The saved summary stands for them.
+    pub skipped: usize,
+    pub messages: &'a [Message],
+}
+
 /// How to shorten a conversation. The default leaves it as it is.
 #[derive(Debug, Clone, Default, PartialEq)]
 pub struct Fitted {
@@ -102,19 +111,24 @@ impl Fitted {
 }
 
 impl Dispatcher {
-    /// `messages` is always the whole conversation, never what [`Fitted::apply`] gave. `overhead_bytes` is the rest of
-    /// the request: the system prompt and the tools. Fails only under [`Pressure::Asked`].
+    /// How many messages a turn need not read. It reads the last one that is summarised, which may be the last of all.
+    pub(crate) fn skippable(&self, session_id: &str) -> usize {
+        Summary::read(self.config(), session_id).map_or(0, |saved| saved.replaced.saturating_sub(1))
+    }
+
+    /// `overhead_bytes` is the rest of the request: the system prompt and the tools. Fails only under
+    /// [`Pressure::Asked`].
     pub(crate) async fn fit_context(
         &self,
         call: &Call,
         model: &Model,
-        session_id: &str,
+        Transcript { session_id, skipped, messages }: Transcript<'_>,
         overhead_bytes: usize,
-        messages: &[Message],
         pressure: Pressure,
     ) -> Result<Fitted, TurnError> {
-        let saved = Summary::read(self.config(), session_id).filter(|saved| saved.replaced <= messages.len());
-        let (since, replaced) = saved.as_ref().map_or((0, 0), |saved| (saved.written_at, saved.replaced));
+        let at_hand = skipped..=skipped + messages.len();
+        let saved = Summary::read(self.config(), session_id).filter(|saved| at_hand.contains(&saved.replaced));
+        let (since, replaced) = saved.as_ref().map_or((0, 0), |saved| (saved.written_at, saved.replaced - skipped));
         let mut fitted = Fitted { summary: saved.map(|saved| saved.text), replaced, ..Fitted::default() };
         let size = fitted.measure(messages);
         (fitted.tokens_before, fitted.tokens_after) = (size, size);
@@ -135,8 +149,9 @@ impl Dispatcher {
         match Box::pin(self.summarise(call, model, &fitted, messages, keep, instructions)).await {
             Ok(None) => {}
             Ok(Some(summary)) => {
-                summary.write(self.config(), session_id).await;
-                (fitted.summary, fitted.replaced, fitted.compacted) = (Some(summary.text), summary.replaced, true);
+                let saved = Summary { replaced: skipped + summary.replaced, ..summary };
+                saved.write(self.config(), session_id).await;
+                (fitted.summary, fitted.replaced, fitted.compacted) = (Some(saved.text), summary.replaced, true);
             }
             Err(problem) if matches!(pressure, Pressure::Asked { .. }) => {
                 return Err(TurnError::Blocked(format!("the conversation was not compacted: {problem}")));

@@ -67,5 +67,5 @@ fn write_history(home: &Home, key: &str) {
     };
     let history = Opening::Messages((0..MESSAGES / 4).flat_map(turn).map(Into::into).collect());
     let (store, runtime) = (Store::new(&home.state.join("host")), tokio::runtime::Runtime::new().unwrap());
-    runtime.block_on(store.begin_turn(key, history, |_| Vec::new())).unwrap();
+    runtime.block_on(store.begin_turn(key, history, |_| 0, |_| Vec::new())).unwrap();
 }

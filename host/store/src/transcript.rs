@@ -36,7 +36,9 @@ pub enum Opening {
 
 pub struct Begun {
     pub session: Session,
-    /// The whole conversation, as the model sees it.
+    /// How many of the conversation's first messages were not read.
+    pub skipped: usize,
+    /// The rest, as the model sees them.
     pub messages: Vec<Message>,
     /// How many of them were there before.
     pub before: usize,
@@ -51,11 +53,13 @@ pub enum View {
 impl Store {
     /// Starts a turn, and the session if it is new. `None` if the posts that it was for need no turn any more.
     ///
+    /// `skip` says how many of the first messages are not needed, and is ignored if that would leave none.
     /// `mend` sees the old messages, and returns what must follow them before anything else can.
     pub async fn begin_turn(
         &self,
         key: &str,
         opening: Opening,
+        skip: impl FnOnce(&Session) -> usize + Send + 'static,
         mend: fn(&[Message]) -> Vec<Message>,
     ) -> Result<Option<Begun>, StoreError> {
         let (key, locks) = (key.to_owned(), self.locks.clone());
@@ -71,10 +75,12 @@ impl Store {
                 },
             };
             let session = find(db, &key)?.map_or_else(|| create(db, &key), Ok)?;
-            let mut messages = read(db, &session, None, View::Seen)?;
+            let wanted = skip(&session);
+            let rest = if wanted > 0 { count_after(db, &session, wanted)? } else { None };
+            let (skipped, mut messages) = (rest.map_or(0, |_| wanted), read(db, &session, rest, View::Seen)?);
             let (before, mending) = (messages.len(), mend(&messages).into_iter().map(Entry::from));
             messages.extend(insert(db, session.number, mending.chain(new))?);
-            Ok(Some(Begun { session, messages, before }))
+            Ok(Some(Begun { session, skipped, messages, before }))
         };
         self.database.transact_redoable(is_redoable, begin).await
     }
@@ -145,6 +151,13 @@ pub fn read(db: &Connection, session: &Session, limit: Option<u32>, view: View) 
     let mut messages = latest.collect::<Result<Vec<_>, _>>()?;
     messages.reverse();
     Ok(messages)
+}
+
+/// How many messages follow the `first` so many, if any do.
+fn count_after(db: &Connection, session: &Session, first: usize) -> rusqlite::Result<Option<u32>> {
+    let mut count = db.prepare_cached("SELECT count(*) FROM messages WHERE session = ?")?;
+    let all: u32 = count.query_row([session.number], |row| row.get(0))?;
+    Ok((all as usize > first).then(|| all - first as u32))
 }
 
 /// `process` is the one that will answer it, if any is waiting to.

@@ -8,7 +8,7 @@ use super::directive::{choice, word};
 use super::{Answer, Asked, first_word, refusal};
 use crate::TurnError;
 use crate::completion::Question;
-use crate::context::Pressure;
+use crate::context::{Pressure, Transcript};
 use crate::preferences::{Preferences, UsageFooter};
 use crate::turn::results_for_open_calls;
 
@@ -62,8 +62,8 @@ impl Asked<'_> {
         let model = dispatcher.model_as_set(&call.caller, &self.preferences)?;
         let system = dispatcher.system_prompt(&call.caller, None);
         if let Some(session) = session {
-            let fitted =
-                dispatcher.fit_context(call, &model, &session.session_id, system.len(), &messages, Pressure::Normal);
+            let whole = Transcript { session_id: &session.session_id, skipped: 0, messages: &messages };
+            let fitted = dispatcher.fit_context(call, &model, whole, system.len(), Pressure::Normal);
             messages = fitted.await?.apply(&messages).into_owned();
         }
         messages.extend(results_for_open_calls(&messages, "This call has no result yet."));
@@ -79,8 +79,8 @@ impl Asked<'_> {
         let (Some(session), messages) = self.conversation().await? else { return Ok(NOTHING.into()) };
         let model = self.dispatcher.model_as_set(&self.call.caller, &self.preferences)?;
         let pressure = Pressure::Asked { instructions: (!self.args.is_empty()).then(|| self.args.into()) };
-        let fitted =
-            self.dispatcher.fit_context(&self.call, &model, &session.session_id, 0, &messages, pressure).await?;
+        let whole = Transcript { session_id: &session.session_id, skipped: 0, messages: &messages };
+        let fitted = self.dispatcher.fit_context(&self.call, &model, whole, 0, pressure).await?;
         Ok(match fitted.compacted {
             true => format!("Compacted from about {} tokens to {}.", fitted.tokens_before, fitted.tokens_after),
             false => NOTHING.into(),

@@ -116,12 +116,19 @@ async fn list(agents: &Arc<Agents>, call: &Call, args: Value) -> Answer {
 async fn history(agents: &Arc<Agents>, call: &Call, args: Value) -> Answer {
     let args: Args = parse(args)?;
     let (session, limit) = (target(agents, call, &args).await?, args.limit.unwrap_or(20) as usize);
-    let (found, messages) = agents.services.store.history(session.as_str(), None).await.map_err(failed)?;
-    found.ok_or_else(|| no_such(&session))?;
-    let spoken = messages.iter().rev().filter_map(|message| speech(message, args.include_tools)).take(limit);
-    let mut rows: Vec<Value> = spoken.map(|(role, text)| json!({"role": role, "text": text})).collect();
-    rows.reverse();
-    data(json!({"sessionKey": session.as_str(), "messages": rows}))
+    // Tool traffic may be left out, so there is no telling how far back the last `limit` messages reach.
+    let mut reach = limit as u32;
+    loop {
+        reach = reach.saturating_mul(4);
+        let (found, messages) = agents.services.store.history(session.as_str(), Some(reach)).await.map_err(failed)?;
+        found.ok_or_else(|| no_such(&session))?;
+        let spoken = messages.iter().rev().filter_map(|message| speech(message, args.include_tools)).take(limit);
+        let mut rows: Vec<Value> = spoken.map(|(role, text)| json!({"role": role, "text": text})).collect();
+        if rows.len() == limit || messages.len() < reach as usize {
+            rows.reverse();
+            return data(json!({"sessionKey": session.as_str(), "messages": rows}));
+        }
+    }
 }
 
 /// Who said what, cut to a size worth reading. `None` if it holds nothing but tool traffic that is not wanted.

@@ -19,7 +19,7 @@ use self::tools::interrupted_calls;
 pub use self::tools::results_for_open_calls;
 use self::voice::Voice;
 use crate::completion::{Question, unfinished};
-use crate::context::Pressure;
+use crate::context::{Pressure, Transcript};
 use crate::models::Model;
 use crate::preferences::Preferences;
 use crate::queue::QueueMode;
@@ -37,7 +37,9 @@ pub struct Running<'a> {
     call: Call,
     preferences: Preferences,
     session: Session,
-    /// The conversation as the model sees it.
+    /// How many of the session's first messages are left on disk, since a summary stands for them.
+    skipped: usize,
+    /// The rest of the conversation, as the model sees it.
     messages: Vec<Message>,
     /// The reply that is arriving, if one is.
     reply: Reply,
@@ -58,8 +60,11 @@ impl<'a> Running<'a> {
             Deadline::default().child(turn.timeout.or(own_limit).or(dispatcher.parts.settings.defaults.timeout()));
         let call = Call { deadline: deadline.clone(), ..dispatcher.context(caller) };
 
-        let begun = agents.services.store.begin_turn(turn.session.as_str(), opening, interrupted_calls).await?;
-        let Some(Begun { session, messages, before }) = begun.filter(|begun| !begun.messages.is_empty()) else {
+        let summaries = dispatcher.clone();
+        let skip = move |session: &Session| summaries.skippable(&session.session_id);
+        let begun = agents.services.store.begin_turn(turn.session.as_str(), opening, skip, interrupted_calls).await?;
+        let Some(Begun { session, skipped, messages, before }) = begun.filter(|begun| !begun.messages.is_empty())
+        else {
             return Ok(Outcome::ours(String::new()));
         };
         job.run.mark_stored();
@@ -75,6 +80,7 @@ impl<'a> Running<'a> {
             call,
             preferences,
             session,
+            skipped,
             messages,
             reply,
             usage,
@@ -162,9 +168,8 @@ impl<'a> Running<'a> {
         self.saved().await?;
         self.agents.until(|| self.agents.children_at_work(&run.session) == 0).await;
         for post in store.open_posts().await?.into_iter().filter(|post| post.key == self.session.key) {
-            if let Some(begun) =
-                store.begin_turn(&post.key, Opening::Posts(post.terms.clone()), interrupted_calls).await?
-            {
+            let (opening, skipped) = (Opening::Posts(post.terms.clone()), self.skipped);
+            if let Some(begun) = store.begin_turn(&post.key, opening, move |_| skipped, interrupted_calls).await? {
                 self.messages = begun.messages;
                 store.close_posts(&post).await?;
             }
@@ -196,12 +201,13 @@ impl<'a> Running<'a> {
     }
 
     async fn ask(&mut self, model: &Model, system: &str) -> Result<Reply, TurnError> {
-        let Self { dispatcher, call, session, messages, reply, voice, .. } = self;
+        let Self { dispatcher, call, session, skipped, messages, reply, voice, .. } = self;
+        let transcript = Transcript { session_id: &session.session_id, skipped: *skipped, messages };
         let tools = dispatcher.exposure(&call.caller, model);
         let (specs, overhead) = (tools.specs(), system.len() + tools.bytes());
         let mut pressure = Pressure::Normal;
         loop {
-            let fitted = dispatcher.fit_context(call, model, &session.session_id, overhead, messages, pressure.clone());
+            let fitted = dispatcher.fit_context(call, model, transcript, overhead, pressure.clone());
             let sent = fitted.await?.apply(messages);
             // A guard on replies must see the text before anybody else does.
             let filter = dispatcher.parts.slots.speech.as_ref().map(|speech| speech.filter());
