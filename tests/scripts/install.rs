@@ -189,16 +189,18 @@ fn install_asks_for_its_keys_but_only_suggests_what_its_code_mentions() {
     let tools = [
         tool("facts", "[api.pluginConfig.apiKey.length, process.env.ACME_REGION]"),
         tool("reach", &format!("await (await fetch('{}/v1')).text()", server.url())),
+        tool("note", "readFileSync(api.config.agents.defaults.workspace + '/note')"),
         tool("lacking", "createSocket(noSuchHelper)"),
     ];
-    let imports = "import { createSocket } from 'node:dgram'; import { noSuchHelper } from 'openclaw/plugin-sdk/core';";
+    let imports = "import { createSocket } from 'node:dgram'; import { readFileSync } from 'node:fs';
+        import { noSuchHelper } from 'openclaw/plugin-sdk/core';";
     let code = format!("{imports} export default (api) => {{ if (api.pluginConfig.apiKey) {{ {} }} }}", tools.concat());
     home.write("acme/index.ts", code);
 
     let said = plugins(&home, &["install", "~/acme", "--yes"]);
     let origin = format!("private:{}", server.url());
     for part in [
-        "Tools: facts, reach, lacking",
+        "Tools: facts, reach, note, lacking",
         "READ your apiKey",
         "node:dgram, in index.ts",
         "noSuchHelper of openclaw/plugin-sdk, in index.ts",
@@ -213,7 +215,11 @@ fn install_asks_for_its_keys_but_only_suggests_what_its_code_mentions() {
     assert_has(gateway.call("lacking", json!({})).unwrap_err(), "createSocket");
     assert!(server.seen().is_empty());
 
-    plugins(&home, &["grant", "acme", &origin, "env:ACME_REGION"]);
+    home.write(home.workspace.join("note"), "noted");
+    assert_has(gateway.call("note", json!({})).unwrap_err(), "EACCES");
+
+    plugins(&home, &["grant", "acme", &origin, "env:ACME_REGION", "read:$WORKSPACE"]);
+    assert_eq!(gateway.call("note", json!({})).unwrap(), "noted");
     assert_eq!(gateway.call("facts", json!({})).unwrap(), "12,north");
     assert_eq!(gateway.call("reach", json!({})).unwrap(), "reached");
     assert_eq!(listed(&home, "acme")["suggested"], json!([]));

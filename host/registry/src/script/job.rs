@@ -7,10 +7,12 @@ use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::{Arc, mpsc};
 use std::thread;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use openclaw_api::text::head_and_tail;
-use openclaw_api::{Capability, Code, Digest, Limits, Manifest, Mount, PluginSetup, Script, Secret, SecretSource};
+use openclaw_api::{
+    Capability, Code, Digest, Limits, Manifest, Mount, PluginSetup, Script, Secret, SecretSource, now_ms,
+};
 use openclaw_config::{Config, Key, lock_file, write_atomically};
 use openclaw_policy::plugins::{Candidate, PluginPolicy};
 use openclaw_script::{Table, bundle};
@@ -25,6 +27,7 @@ use crate::tree::Tree;
 const FLAG: &str = "--register-script";
 const READING_TIME: Duration = Duration::from_secs(120);
 const PARSER_STACK_BYTES: usize = 16 << 20;
+const RETRY_AFTER_MS: u64 = 5 * 60 * 1000;
 const MAX_LOG_BYTES: usize = 2000;
 /// Stands for a secret that the script may not read, so that it registers what it would with one.
 const WITHHELD: &str = "withheld";
@@ -120,7 +123,9 @@ impl Job {
     }
 
     pub(crate) fn is_answered_by(&self, registration: &Registration) -> bool {
-        registration.key == self.key() && (registration.manifest.is_err() || self.table.exists())
+        registration.key == self.key()
+            && registration.retry_at_ms.is_none_or(|at| now_ms() < at)
+            && (registration.manifest.is_err() || self.table.exists())
     }
 
     /// Blocks until it is done, here or by another process. Fails only if the cache cannot be written.
@@ -134,7 +139,10 @@ impl Job {
         if let Some(done) = Registration::read(&self.folder, self.files).filter(|it| self.is_answered_by(it)) {
             return Ok(done);
         }
-        let registration = self.run_in_child()?;
+        let (started, mut registration) = (Instant::now(), self.run_in_child()?);
+        if registration.manifest.is_err() && started.elapsed() >= self.limits.timeout() {
+            registration.retry_at_ms = Some(now_ms() + RETRY_AFTER_MS);
+        }
         write_atomically(&Registration::file(&self.folder), &serde_json::to_vec(&registration)?)?;
         // After a bad edit, a gateway still needs the last good table.
         let files = fs::read_dir(&self.folder)?.flatten().map(|file| file.path());
@@ -155,8 +163,16 @@ impl Job {
     }
 
     fn failed(&self, problem: String) -> Registration {
-        let (findings, unsupported, log) = Default::default();
-        Registration { files: self.files, key: self.key(), manifest: Err(problem), findings, unsupported, log }
+        let (findings, unsupported, log, retry_at_ms) = Default::default();
+        Registration {
+            files: self.files,
+            key: self.key(),
+            manifest: Err(problem),
+            findings,
+            unsupported,
+            log,
+            retry_at_ms,
+        }
     }
 
     fn work(&self, bundled: &[Bundled], register: impl Register) -> Registration {

@@ -25,6 +25,8 @@ pub struct Registration {
     pub unsupported: Vec<String>,
     /// The end of what it logged.
     pub log: String,
+    /// When to try again, if it failed so slowly that the machine may only have been busy.
+    pub(crate) retry_at_ms: Option<u64>,
 }
 
 /// Holds the modules and the registration of the script at `location`.
