@@ -1,6 +1,7 @@
 //! Times `plugins list` and the gateway's start with 500 plugins installed, and weighs a plugin that is never called:
 //! `cargo bench -p openclaw --bench plugins`.
 
+mod shared;
 #[path = "../../../tests/support/mod.rs"]
 mod support;
 
@@ -11,50 +12,24 @@ use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
 use anyhow::{Context, Result, ensure};
-use openclaw_config::{Env, Paths};
-use openclaw_policy::plugins::Proposal;
-use openclaw_registry::{Installed, Package, component};
-use serde_json::{Value, json};
+
+use crate::shared::{install_copies, median};
 
 const COUNT: usize = 500;
 const RUNS: usize = 11;
 
 fn main() -> Result<()> {
     let (bare, full) = (tempfile::tempdir()?, tempfile::tempdir()?);
-    install_copies(full.path(), &fs::read(support::plugins::echo())?)?;
-    // A file is indexed only once it has been left alone for a moment.
-    std::thread::sleep(Duration::from_secs(4));
+    install_copies(full.path(), COUNT);
     println!("{COUNT} plugins, with no index yet: list {:.1?}", list(full.path())?);
 
     let mut memory = Vec::new();
     for (count, home) in [(0, bare.path()), (COUNT, full.path())] {
-        let (listing, (start, kib)) = (median(|| list(home))?, median(|| start(home))?);
+        let (listing, (start, kib)) = (median(RUNS, || list(home).unwrap()), median(RUNS, || start(home).unwrap()));
         println!("{count} plugins: list {listing:.1?}, start {start:.1?}, {kib} KiB of private memory");
         memory.push(kib);
     }
     println!("a plugin that is never called: {:.1} KiB", (memory[1] - memory[0]) as f64 / COUNT as f64);
-    Ok(())
-}
-
-/// Each has an id, a tool and an origin of its own.
-fn install_copies(home: &Path, echo: &[u8]) -> Result<()> {
-    let (paths, file) = (Paths::new(&Env::from_iter([("HOME", home.to_string_lossy())])), home.join("copy.wasm"));
-    let mut manifest: Value = serde_json::to_value(component::inspect(echo)?)?;
-    for n in 0..COUNT {
-        (manifest["id"], manifest["tools"][0]["name"]) = (json!(format!("p{n}")), json!(format!("tool_{n}")));
-        manifest["capabilities"] = json!({"net": [format!("https://api{n}.example.com")]});
-        fs::write(&file, component::with_manifest(echo, manifest.to_string().as_bytes())?)?;
-        let package = Package::read(&file).map_err(anyhow::Error::msg)?;
-        let (source, requested) = (format!("npm:p{n}"), package.candidate.requests());
-        let installed = Installed {
-            resolved: format!("{source}@1.0.0"),
-            source,
-            version: "1.0.0".into(),
-            requested,
-            dependencies: Default::default(),
-        };
-        package.install(&paths, Proposal::new(&package.candidate, None).pin, installed, None)?;
-    }
     Ok(())
 }
 
@@ -83,10 +58,4 @@ fn start(home: &Path) -> Result<(Duration, i64)> {
     let status = status?;
     let kib = status.lines().find_map(|line| line.strip_prefix("RssAnon:")?.split_whitespace().next()?.parse().ok());
     Ok((ready, kib.context("the kernel does not report RssAnon")?))
-}
-
-fn median<T: Ord>(mut measure: impl FnMut() -> Result<T>) -> Result<T> {
-    let mut results = (0..RUNS).map(|_| measure()).collect::<Result<Vec<T>>>()?;
-    results.sort();
-    Ok(results.swap_remove(RUNS / 2))
 }

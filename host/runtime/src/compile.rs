@@ -20,7 +20,8 @@ use wasmtime::component::Component;
 use wasmtime::error::Context;
 use wasmtime::{Result, bail, ensure};
 
-use crate::engine::{Engine, Layout};
+use crate::engine::Engine;
+use crate::layout::Layout;
 
 const POOLED: &str = "--compile-pooled";
 const COMPACT: &str = "--compile-compact";

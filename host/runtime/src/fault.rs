@@ -6,8 +6,8 @@ use openclaw_api::ToolError;
 use wasmtime::Trap;
 use wasmtime::component::ResourceTableError;
 
-use crate::engine::WASM_STACK_BYTES;
 use crate::instance::{MAX_HANDLES, MAX_TRANSFER_BYTES, Trace};
+use crate::layout::WASM_STACK_BYTES;
 
 #[derive(Debug, Clone, thiserror::Error)]
 pub enum Fault {

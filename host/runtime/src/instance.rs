@@ -12,8 +12,9 @@ use wasmtime::{ResourceLimiter, Store, bail};
 use wasmtime_wasi::{WasiCtx, WasiCtxView, WasiView};
 use wasmtime_wasi_http::{WasiHttpCtx, WasiHttpCtxView, WasiHttpView};
 
-use crate::engine::{Engine, TABLE_ELEMENTS};
+use crate::engine::Engine;
 use crate::imports::{self, Database, Network};
+use crate::layout::TABLE_ELEMENTS;
 use crate::plugin::Plugin;
 use crate::scheduler::Pace;
 use crate::script::Port;

@@ -15,6 +15,7 @@ mod fault;
 mod health;
 mod imports;
 mod instance;
+mod layout;
 mod plugin;
 mod scheduler;
 mod script;
