@@ -26,7 +26,8 @@ fn a_backup_of_a_running_gateway_restores_whole_in_another_home() {
 
     let other = Home::new();
     let _ = std::fs::remove_dir_all(other.dir.join(".openclaw"));
-    other.ok(&["backup", "restore", archive]);
+    let restored = Ran::from(other.command(&["backup", "restore", archive]).current_dir(&other.dir).output().unwrap());
+    assert_eq!(restored.code, Some(0), "{}", restored.stderr);
     std::fs::rename(disk, home.dir.join("gone")).unwrap();
     assert_eq!(other.read(".openclaw/workspace/notes/a.md"), "a note");
     assert!(other.workspace.join("link").is_symlink() && !other.dir.join(".openclaw/state").exists());
