@@ -50,7 +50,9 @@ fn a_recording_holds_no_secret_and_plays_with_no_key_or_server() {
     };
     write_cases(&home, 1);
 
-    assert_has(home.fails(&["plugins", "test", &folder, "--record"]), "needs your consent");
+    let asked = home.fails(&["plugins", "test", &folder, "--record"]);
+    assert_has(&asked, "send your BANK_PASS");
+    assert_has(&asked, "needs your consent");
     assert!(server.seen().is_empty());
     home.ok(&["plugins", "test", &folder, "--record", "--yes"]);
     let recording = home.read("bank/cases.http.json");
@@ -63,7 +65,7 @@ fn a_recording_holds_no_secret_and_plays_with_no_key_or_server() {
     home.write(".openclaw/openclaw.json", "{}");
     assert_has(home.ok(&["plugins", "test", &folder]), "2 passed, 0 failed");
     write_cases(&home, 2);
-    assert_has(home.run(&["plugins", "test", &folder]).stdout, "/balance/2?session=secret-left-out is not recorded");
+    assert_has(home.run(&["plugins", "test", &folder]).stdout, "/balance/2?session=[redacted] is not recorded");
     assert_eq!(server.seen().len(), 3);
 }
 

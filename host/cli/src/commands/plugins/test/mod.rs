@@ -47,16 +47,16 @@ pub fn run(Args { plugin, cases, record, yes }: Args) -> Result<()> {
     let (Cases { config, cases }, recording_file) = (Cases::read(&file)?, file.with_extension("http.json"));
     let mut recording = Recording::read(&recording_file)?;
     let scratch = Scratch::new(&build::runnable(&plugin)?, config, record)?;
-    if record {
-        review::show_list("With the real servers, it will be able to:", &scratch.granted);
-        prompt::confirm("Record?", yes)?;
-    }
 
     let app = App::new(&scratch.config);
     let (wiring, player) = (app.wire(&scratch.config)?, Arc::new(Player::new(record)));
     let entry = find(&wiring.catalog, &scratch.id)?;
-    if !entry.is_enabled() {
+    let Some(loaded) = entry.plugin.as_ref().ok().filter(|_| entry.is_enabled()) else {
         bail!("{} does not load with the config in {}: {}", entry.id, file.display(), entry.reason());
+    };
+    if record {
+        review::show_list("With the real servers, it will be able to:", &loaded.grants.granted);
+        prompt::confirm("Record?", yes)?;
     }
     wiring.egress.use_tape(player.clone());
 

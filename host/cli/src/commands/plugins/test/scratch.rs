@@ -16,10 +16,19 @@ use super::recording::STAND_IN;
 use crate::app::load_config;
 use crate::commands::plugins::staged::Staged;
 
+const NETWORK_VARIABLES: [&str; 7] = [
+    "HTTP_PROXY",
+    "HTTPS_PROXY",
+    "ALL_PROXY",
+    "NO_PROXY",
+    "OPENCLAW_PROXY_URL",
+    "NODE_EXTRA_CA_CERTS",
+    "SSL_CERT_FILE",
+];
+
 pub struct Scratch {
     pub id: String,
     pub config: Arc<Config>,
-    pub granted: BTreeSet<Capability>,
     location: String,
     _home: TempDir,
 }
@@ -39,8 +48,8 @@ impl Scratch {
         // Optional tools count as allowed, as if the user had named them.
         let tools = Value::from_iter(candidate.manifest.tools.iter().map(|tool| tool.name.as_str()));
         let config = Arc::new(config.overridden(&"tools.alsoAllow".into(), tools)?);
-        staged.install(&config, Pin { granted: granted.clone(), ..Pin::new(candidate) }, None)?;
-        Ok(Self { id: staged.id().into(), config, granted, location: candidate.location.clone(), _home: home })
+        staged.install(&config, Pin { granted, ..Pin::new(candidate) }, None)?;
+        Ok(Self { id: staged.id().into(), config, location: candidate.location.clone(), _home: home })
     }
 }
 
@@ -58,7 +67,7 @@ fn stays_inside(grant: &Capability) -> bool {
                 && !folder.contains("..")
                 && !folder.contains("//")
         }
-        Capability::Tool(_) | Capability::Connections => false,
+        Capability::Tool(_) | Capability::Connections | Capability::Models => false,
         _ => true,
     }
 }
@@ -69,9 +78,13 @@ fn configure(home: &Path, manifest: &Manifest, own: Map<String, Value>, user: Op
     let (own_key, cache) = (Key::from("plugins.entries").join(id).join("config"), Paths::new(&Env::of_process()));
     let declared = sources().filter_map(|source| source.config.as_deref()).map(|key| own_key.clone().extend(key));
 
+    // Any other variable would reach the plugin unannounced, through a `${NAME}` in the config of its cases.
+    let keys = Vec::from_iter(sources().filter_map(|source| source.env.as_deref()));
+    let is_needed =
+        |name: &str| keys.contains(&name) || NETWORK_VARIABLES.contains(&name.to_ascii_uppercase().as_str());
     let variables: Vec<(&str, &str)> = match user {
-        Some(user) => user.env().iter().filter(|(name, _)| !name.starts_with("OPENCLAW_")).collect(),
-        None => sources().filter_map(|source| Some((source.env.as_deref()?, STAND_IN))).collect(),
+        Some(user) => user.env().iter().filter(|(name, _)| is_needed(name)).collect(),
+        None => keys.iter().map(|name| (*name, STAND_IN)).collect(),
     };
     // Compiled code is shared with the user's own home.
     let places = [("HOME", home), ("XDG_CACHE_HOME", cache.cache().parent().unwrap_or(home))];
