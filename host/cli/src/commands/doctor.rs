@@ -1,5 +1,7 @@
 //! `openclaw doctor` and `openclaw plugins doctor`.
 
+mod state;
+
 use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::Arc;
@@ -21,8 +23,8 @@ use crate::link::{block_on, connect};
 use crate::output::{self, Exit};
 
 #[derive(clap::Args)]
-#[command(after_help = "It changes nothing, and exits with an error if it finds one. Warnings do not count.")]
-#[command(after_help = "Examples:\n  openclaw doctor\n  openclaw doctor --json")]
+#[command(after_help = "It changes nothing, and exits with an error if it finds one. Warnings do not count.\n\n\
+    Examples:\n  openclaw doctor\n  openclaw doctor --json")]
 pub struct Args {
     #[arg(long)]
     json: bool,
@@ -50,6 +52,7 @@ pub fn run(args: Args) -> Result<()> {
         plugins::doctor::check(report, config, app, wiring).await;
         check_agents(report, config, app, wiring).await?;
         check_gateway(report, config).await;
+        state::check(report, config.paths());
         Ok(())
     })
 }
@@ -178,6 +181,10 @@ impl Report {
 
     pub fn warn(&mut self, message: impl ToString, remedy: impl Into<String>) {
         self.add("warning", message.to_string(), remedy.into());
+    }
+
+    fn note(&mut self, message: impl ToString, remedy: &str) {
+        self.add("note", message.to_string(), remedy.into());
     }
 
     fn add(&mut self, level: &'static str, message: String, remedy: String) {
