@@ -13,7 +13,7 @@ fn on_small_disk(test: impl FnOnce(&Path)) {
 
 /// Each way to write must fail by naming its file, change nothing, and work once `mend` has run.
 fn writes_fail_until(home: &Home, rogue: &Path, mend: impl FnOnce()) {
-    let long = "x".repeat(40_000);
+    let long = "x".repeat(100_000);
     let note = json!({"path": "note.txt", "content": long}).to_string();
     let writes: [(&[&str], &str); 6] = [
         (&["config", "set", "env.V", "new"], "openclaw.json"),
@@ -21,7 +21,7 @@ fn writes_fail_until(home: &Home, rogue: &Path, mend: impl FnOnce()) {
         (&["tools", "call", "write", &note], "note.txt"),
         (&["skills", "create", "mine"], "workspace/skills"),
         (&add_job("job"), "cron.sqlite"),
-        (&["agent", "--message", &long], "sessions.sqlite"),
+        (&["agent", "--message", &long], "cannot store the conversation"),
     ];
     let kept = || (home.read(".openclaw/openclaw.json"), files_in(&home.workspace));
     let before = kept();
