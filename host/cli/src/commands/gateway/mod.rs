@@ -20,7 +20,9 @@ use crate::output;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
-#[command(after_help = "Examples:\n  openclaw gateway --port 18790\n  openclaw gateway install\n  openclaw gateway status")]
+#[command(
+    after_help = "Examples:\n  openclaw gateway --port 18790\n  openclaw gateway install\n  openclaw gateway status"
+)]
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,
