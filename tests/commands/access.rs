@@ -5,6 +5,19 @@ fn from(sender: Value) -> Value {
 }
 
 #[test]
+fn only_the_owners_turns_hold_what_is_known_of_the_owner() {
+    let model = Model::start(obey);
+    let home = home_with(&model, json!({}));
+    home.write(".openclaw/workspace/USER.md", "lives at number 7");
+    let gateway = home.gateway();
+    let mut socket = gateway.connect(&[]);
+    ask_with(&mut socket, "hi", from(json!({"channel": "chat", "id": "7", "listed": true}))).unwrap();
+    assert!(!model.system().contains("number 7"));
+    ask(&mut socket, "hi");
+    assert_has(model.system(), "number 7");
+}
+
+#[test]
 fn a_tool_result_or_a_reply_that_looks_like_a_command_is_only_text() {
     let model = Model::script([Says::call("read", json!({"path": "a.txt"})), Says::text("/think high")]);
     let home = home_with(&model, json!({}));

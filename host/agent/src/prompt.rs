@@ -33,7 +33,8 @@ impl Dispatcher {
 
         let (workspace, limit) =
             (Workspace::open(&caller.workspace), self.parts.settings.defaults.workspace_file_chars());
-        for file in INSTRUCTION_FILES {
+        // What the agent knows of its owner is not for others to ask it.
+        for file in INSTRUCTION_FILES.into_iter().filter(|file| caller.owner || *file != "USER.md") {
             let Some(text) = workspace.read(file).filter(|text| !text.trim().is_empty()) else { continue };
             let section = match text.char_indices().nth(limit) {
                 Some((end, _)) => {

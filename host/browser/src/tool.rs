@@ -9,7 +9,7 @@ use openclaw_api::{
 };
 use serde_json::{Map, Value, json};
 
-use crate::args::Args;
+use crate::args::{Action, Args};
 use crate::settings::allows_host_control;
 use crate::{Browser, args};
 
@@ -56,6 +56,7 @@ impl Tool for BrowserTool {
         let names_node = args["node"].as_str().is_some_and(|node| !node.is_empty());
         let mut output = match args["target"].as_str().unwrap_or(if names_node { "node" } else { "host" }) {
             "host" => {
+                check_files(call, &Args::read(args.clone())?)?;
                 self.ask_before_attaching(call, &args).await?;
                 self.browser.call(args, &call.caller.workspace).await?
             }
@@ -91,6 +92,19 @@ impl BrowserTool {
             Ok(Approval::Deny) => Err(ToolError::Denied("the user did not let you attach to their browser".into())),
             Err(silence) => Err(ToolError::Denied(format!("the user's own browser needs approval, but {silence}"))),
         }
+    }
+}
+
+/// The browser is no way round the policy on files.
+fn check_files(call: &Call, args: &Args) -> Result<(), ToolError> {
+    let (needed, instead) = match args.action {
+        Action::Upload => ("read", ""),
+        _ if !args.path.is_empty() => ("write", "; leave `path` out to save under browser/"),
+        _ => return Ok(()),
+    };
+    match call.host.offers(&call.caller, needed) {
+        true => Ok(()),
+        false => Err(ToolError::Denied(format!("this needs the tool {needed}, with no approval{instead}"))),
     }
 }
 

@@ -18,7 +18,7 @@ impl Catalog {
             return Ok(self);
         }
         let share = jobs.len().div_ceil(thread::available_parallelism().map_or(1, NonZero::get));
-        let run = |jobs: &[&Job]| jobs.iter().filter_map(|job| job.run().err()).last();
+        let run = |jobs: &[&Job]| jobs.iter().fold(None, |failure, job| job.run().err().or(failure));
         let failure = thread::scope(|scope| {
             let workers: Vec<_> = jobs.chunks(share).map(|jobs| scope.spawn(move || run(jobs))).collect();
             workers.into_iter().filter_map(|worker| worker.join().ok()?).last()

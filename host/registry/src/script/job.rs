@@ -190,7 +190,8 @@ impl Job {
     /// A parser cannot be interrupted, but it ends with this process.
     fn make_table_in_time(&self) -> Result<ScriptPackage, String> {
         let (job, (done, result)) = (self.clone(), mpsc::channel());
-        let parser = thread::Builder::new().stack_size(PARSER_STACK_BYTES).spawn(move || done.send(job.make_table()));
+        let parser =
+            thread::Builder::new().stack_size(PARSER_STACK_BYTES).spawn(move || drop(done.send(job.make_table())));
         parser.map_err(|error| error.to_string())?;
         result
             .recv_timeout(READING_TIME)
