@@ -27,7 +27,7 @@ impl Gateway {
         let address = eventually("the gateway to listen", || {
             let said = fs::read_to_string(&log).unwrap();
             assert!(process.try_wait().unwrap().is_none(), "the gateway ended: {said}");
-            Some(said.split_once("listening on http://")?.1.split_once('\n')?.0.to_owned())
+            Some(said.split_once("listening on http://")?.1.split_once(['\n', '"'])?.0.to_owned())
         });
         let config =
             ureq::Agent::config_builder().proxy(None).http_status_as_error(false).timeout_global(Some(PATIENCE));

@@ -14,6 +14,7 @@ use crate::link::{block_on, connect, require_gateway};
 use crate::{output, prompt};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  openclaw approvals watch\n  openclaw approvals check -- git status")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,

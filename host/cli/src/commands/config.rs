@@ -13,6 +13,7 @@ use crate::link::reload_gateway;
 use crate::output;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  openclaw config validate\n  openclaw config set gateway.port 18790")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,

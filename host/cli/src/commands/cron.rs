@@ -13,6 +13,7 @@ use crate::link::Link;
 use crate::output::{self, Exit};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  openclaw cron list\n  openclaw cron status")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,

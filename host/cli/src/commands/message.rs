@@ -13,6 +13,7 @@ use crate::output;
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  openclaw message send -m 'The build is green'")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,

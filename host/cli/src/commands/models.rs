@@ -13,6 +13,7 @@ use crate::app::{App, load_config};
 use crate::output::{self, Exit};
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  openclaw models list\n  openclaw models status")]
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,

@@ -12,6 +12,7 @@ use crate::app::load_config;
 use crate::link::block_on;
 
 #[derive(clap::Args)]
+#[command(after_help = "Example:\n  openclaw node run --url wss://claw.example.com")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,

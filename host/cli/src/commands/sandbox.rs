@@ -16,6 +16,7 @@ use crate::link::block_on;
 use crate::output;
 
 #[derive(clap::Args)]
+#[command(after_help = "Examples:\n  openclaw sandbox explain\n  openclaw sandbox allow ~/code/app")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
