@@ -56,7 +56,8 @@ fn a_file_that_is_not_a_sound_plugin_is_refused_by_name_and_nothing_changes() {
 fn every_plugins_checked_in_tools_are_what_its_code_says() {
     for folder in std::fs::read_dir(plugins::repository().join("plugins")).unwrap().flatten() {
         let manifest = std::fs::read_to_string(folder.path().join("openclaw.plugin.json")).unwrap_or_default();
-        if manifest.contains(r#""parameters""#) && folder.file_name() != "echo" {
+        // The JavaScript engine's one tool is the host's, so its code says nothing of it.
+        if manifest.contains(r#""parameters""#) && !["echo", "javascript"].iter().any(|it| folder.file_name() == *it) {
             assert!(plugins::build(&format!("plugins/{}", folder.file_name().display())).exists());
         }
     }
