@@ -17,7 +17,7 @@ fn with_systemctl(script: &str) -> Home {
 
 fn installed() -> Home {
     let run = format!("$(sed -n 's/^ExecStart=//p' ~/{UNIT})");
-    let home = with_systemctl(&format!("case $2 in start) eval \"{run}\" >/dev/null 2>&1 & ;; esac"));
+    let home = with_systemctl(&format!("case $2 in start) (exec >/dev/null 2>&1; eval \"exec {run}\") & ;; esac"));
     let said = home.ok(&["gateway", "install", "--port", "0"]);
     home.ok(&["gateway", "stop"]);
     assert_has(said, "The gateway is running");

@@ -21,6 +21,8 @@ pub struct Gateway {
 
 impl Gateway {
     pub fn start(home: &Home) -> Self {
+        // A file that changed within a tick of the clock is read again soon after the start, which empties caches.
+        std::thread::sleep(std::time::Duration::from_millis(25));
         let log = home.dir.join("gateway.log");
         let mut process =
             home.command(&["gateway", "run", "--port", "0"]).stderr(File::create(&log).unwrap()).spawn().unwrap();
