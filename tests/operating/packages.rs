@@ -14,7 +14,8 @@ fn the_tarball_and_the_debian_package_each_hold_a_program_that_runs_a_plugin() {
         ran.stdout
     };
     succeed(Command::new("strip").args([&executable(), "-o", "stripped"]));
-    succeed(Command::new(plugins::repository().join("packaging/build")).args(["dist", "./stripped"]));
+    let lightly = [("GZIP", "-1"), ("DPKG_DEB_COMPRESSOR_LEVEL", "1")];
+    succeed(Command::new(plugins::repository().join("packaging/build")).envs(lightly).args(["dist", "./stripped"]));
     let unpack = "mkdir tar && tar -C tar --strip-components=1 -xf dist/*.tar.gz && dpkg-deb -x dist/*.deb deb";
     succeed(Command::new("sh").args(["-c", unpack]));
 
