@@ -258,7 +258,6 @@ impl Host for Dispatcher {
         Ok(self.services.ask(call, request).await?.0)
     }
 
-    /// Only in full and with no approval, since the answer lets one tool do the work of another.
     fn offers(&self, caller: &Caller, name: &str) -> bool {
         self.allows(caller, name) && self.admit(caller, &self.rules(&caller.workspace), name).is_ok()
     }

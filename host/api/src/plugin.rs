@@ -50,7 +50,7 @@ impl From<Digest> for String {
 }
 
 /// Where a component's bytes are.
-#[derive(Clone, PartialEq)]
+#[derive(Clone)]
 pub enum Code {
     Embedded(&'static [u8]),
     File(PathBuf),
@@ -61,6 +61,17 @@ impl Code {
         match self {
             Self::Embedded(bytes) => Ok(Cow::Borrowed(bytes)),
             Self::File(path) => fs::read(path).map(Cow::Owned),
+        }
+    }
+}
+
+/// By place. Comparing the bytes would bring every bundled plugin into memory at each reload.
+impl PartialEq for Code {
+    fn eq(&self, other: &Self) -> bool {
+        match (self, other) {
+            (Self::Embedded(one), Self::Embedded(other)) => std::ptr::eq(*one, *other),
+            (Self::File(one), Self::File(other)) => one == other,
+            _ => false,
         }
     }
 }

@@ -157,7 +157,7 @@ pub trait Host: Send + Sync {
     /// Asks the operator. Fails at once if nobody could answer.
     async fn approve(&self, call: &Call, request: ApprovalRequest) -> Result<Approval, NoAnswer>;
 
-    /// Whether `caller` could call this tool now.
+    /// Whether `caller` could call this tool now, in full and with no approval, so that another may do its work.
     fn offers(&self, _caller: &Caller, _name: &str) -> bool {
         false
     }
