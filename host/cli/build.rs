@@ -14,8 +14,7 @@ mod kit;
 const TARGET: &str = "wasm32-wasip2";
 /// Built like the rest, and left for the user to install.
 const EXAMPLES: [&str; 1] = ["echo"];
-/// Takes minutes to link. So it is built alone, where no other plugin's features reach its dependencies, and its
-/// manifest is added afterwards.
+/// Takes minutes to link. So it is built alone, where no other plugin's features reach its dependencies.
 const ENGINE: &str = "javascript";
 
 fn main() -> Result<(), Box<dyn std::error::Error>> {
@@ -41,12 +40,9 @@ fn main() -> Result<(), Box<dyn std::error::Error>> {
     // The manifests lie together, so that listing the plugins loads none of their code.
     let (mut list, mut manifests) = (String::new(), Vec::<u8>::new());
     for name in names.iter().filter(|name| !EXAMPLES.contains(&name.as_str())) {
-        let mut wasm =
+        let wasm =
             fs::read(target_dir.join(TARGET).join("plugin").join(name.replace('-', "_")).with_extension("wasm"))?;
         let (manifest, start) = (read_manifest(&root, name)?, manifests.len());
-        if name == ENGINE {
-            wasm.extend(manifest_section(&manifest));
-        }
         manifests.extend(&manifest);
         let (copy, digest) = (out.join(format!("{name}.wasm")), Sha256::digest(&wasm).to_vec());
         fs::write(&copy, wasm)?;
@@ -79,14 +75,6 @@ fn group_hot_code(root: &Path) -> Result<(), env::VarError> {
         println!("cargo::rustc-link-arg-bins=-Wl,-T,{}", script.display());
     }
     Ok(())
-}
-
-/// A custom section: its id of 0, its length as five bytes of LEB128, its name and its content.
-fn manifest_section(manifest: &[u8]) -> Vec<u8> {
-    let name = b"openclaw.manifest";
-    let content = [&[name.len() as u8], &name[..], manifest].concat();
-    let length = [0, 7, 14, 21].map(|shift| (content.len() >> shift) as u8 | 0x80);
-    [&[0], &length[..], &[0], &content].concat()
 }
 
 /// The `configFrom` of every manifest, which the config needs before any plugin is looked at.
