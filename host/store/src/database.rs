@@ -1,16 +1,14 @@
-//! Opens and migrates a database file, and runs work on it in order, away from the async threads.
+//! Opens, migrates, copies and checks a database file.
 
 use std::fs::DirBuilder;
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::sync::{OnceLock, mpsc};
 use std::time::{Duration, Instant};
 
 use rusqlite::types::Type;
 use rusqlite::{Connection, ErrorCode, OpenFlags, Row, TransactionBehavior};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
-use tokio::sync::oneshot;
 
 /// How long to wait for another process that is writing.
 const PATIENCE: Duration = Duration::from_secs(10);
@@ -67,7 +65,9 @@ fn connect(file: &Path, migrations: &[&str]) -> rusqlite::Result<(Connection, us
     let mut connection = Connection::open(file)?;
     connection.busy_timeout(PATIENCE)?;
     connection.set_transaction_behavior(TransactionBehavior::Immediate);
-    connection.execute_batch("PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -512")?;
+    connection.execute_batch(
+        "PRAGMA journal_mode = WAL; PRAGMA synchronous = FULL; PRAGMA cache_size = -512; PRAGMA temp_store = MEMORY",
+    )?;
     if (version(&connection)? as usize) < migrations.len() {
         let transaction = connection.transaction()?;
         for (done, migration) in migrations.iter().enumerate().skip(version(&transaction)? as usize) {
@@ -104,64 +104,6 @@ pub fn verify(file: &Path) -> Result<(), StoreError> {
         }
     };
     check().map_err(|error| StoreError::sqlite(file, error))
-}
-
-type Job = Box<dyn FnOnce(Result<&mut Connection, StoreError>) + Send>;
-
-/// One connection on one thread. A job that was handed over runs, in order, even if its caller is cancelled.
-pub struct Database {
-    file: PathBuf,
-    migrations: &'static [&'static str],
-    jobs: OnceLock<mpsc::Sender<Job>>,
-}
-
-impl Database {
-    pub fn new(file: PathBuf, migrations: &'static [&'static str]) -> Self {
-        Self { file, migrations, jobs: OnceLock::new() }
-    }
-
-    /// Hands `work` over at once, before the future is first polled.
-    pub fn run<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&mut Connection) -> rusqlite::Result<T> + Send + 'static,
-    ) -> impl Future<Output = Result<T, StoreError>> {
-        let (done, result) = oneshot::channel();
-        let job: Job = Box::new(move |connection| drop(done.send(connection.map(work))));
-        // If the thread is gone the job is dropped, and `result` says so.
-        let _ = self.jobs.get_or_init(|| self.start()).send(job);
-        async {
-            let result = result.await.map_err(|_| StoreError::new(&self.file, "its thread has stopped"))?;
-            result?.map_err(|error| StoreError::sqlite(&self.file, error))
-        }
-    }
-
-    /// Like [`Self::run`], but all of `work` is saved or none of it is.
-    pub fn transact<T: Send + 'static>(
-        &self,
-        work: impl FnOnce(&Connection) -> rusqlite::Result<T> + Send + 'static,
-    ) -> impl Future<Output = Result<T, StoreError>> {
-        self.run(|db| {
-            let transaction = db.transaction()?;
-            let result = work(&transaction)?;
-            transaction.commit().map(|()| result)
-        })
-    }
-
-    pub fn exists(&self) -> bool {
-        self.file.exists()
-    }
-
-    fn start(&self) -> mpsc::Sender<Job> {
-        let ((sender, jobs), file, migrations) = (mpsc::channel::<Job>(), self.file.clone(), self.migrations);
-        let _ = std::thread::Builder::new().name("database".into()).spawn(move || {
-            let mut connection = open(&file, migrations);
-            for job in jobs {
-                connection = connection.or_else(|_| open(&file, migrations));
-                job(connection.as_mut().map_err(|error| error.clone()));
-            }
-        });
-        sender
-    }
 }
 
 pub fn to_json(value: &impl Serialize) -> rusqlite::Result<String> {

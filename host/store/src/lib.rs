@@ -8,15 +8,16 @@ mod audit;
 mod database;
 mod locks;
 mod posts;
-mod redoable;
 mod sessions;
 mod subagents;
 mod tables;
 mod transcript;
+mod worker;
 
 pub use crate::audit::{AuditFilter, AuditLog, AuditRow, PluginUsage};
-pub use crate::database::{Database, StoreError, from_json, snapshot, to_json, verify};
+pub use crate::database::{StoreError, from_json, snapshot, to_json, verify};
 pub use crate::locks::SessionLock;
 pub use crate::posts::Post;
 pub use crate::sessions::{Session, Store};
 pub use crate::transcript::{Begun, Entry, Opening};
+pub use crate::worker::Database;

@@ -8,12 +8,12 @@ use rusqlite::{Connection, OptionalExtension, Row, params};
 use serde::Serialize;
 use serde::de::DeserializeOwned;
 
-use crate::StoreError;
-use crate::database::{Database, from_json, to_json};
+use crate::database::{from_json, to_json};
 use crate::locks::{Locks, SessionLock};
 use crate::subagents::archive_due;
 use crate::tables::MIGRATIONS;
 use crate::transcript::{self, View};
+use crate::{Database, StoreError};
 
 const COLUMNS: &str = "number, id, key, created_at, updated_at, input_tokens, output_tokens, provider, model";
 

@@ -73,9 +73,8 @@ pub fn archive_due(db: &mut Connection) -> rusqlite::Result<()> {
     if !db.prepare_cached(&format!("SELECT 1 {due}"))?.exists(now)? {
         return Ok(());
     }
-    let transaction = db.transaction()?;
-    transaction
-        .execute(&format!("UPDATE sessions SET ended = 1 WHERE NOT ended AND key IN (SELECT key {due})"), now)?;
-    transaction.execute(&format!("DELETE {due}"), now)?;
-    transaction.commit()
+    let savepoint = db.savepoint()?;
+    savepoint.execute(&format!("UPDATE sessions SET ended = 1 WHERE NOT ended AND key IN (SELECT key {due})"), now)?;
+    savepoint.execute(&format!("DELETE {due}"), now)?;
+    savepoint.commit()
 }
