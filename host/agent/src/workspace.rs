@@ -3,12 +3,15 @@
 //! The agent can write here, so a name may be a link to a secret, or a pipe. Neither is followed.
 
 use std::collections::HashMap;
+use std::ffi::OsString;
 use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::time::Duration;
 
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
+use openclaw_api::now_ms;
 use openclaw_api::text::without_bom;
 use openclaw_policy::tools::WorkspaceRules;
 use parking_lot::Mutex;
@@ -48,23 +51,52 @@ impl<'a> Workspace<'a> {
     }
 }
 
+/// A file that changed more recently could change again and keep its time, which file systems round.
+const SETTLED: Duration = Duration::from_secs(2);
+
 /// Enough of a file's metadata to tell that it changed.
 type Stamp = Option<(u64, u64, i64, i64)>;
 
+fn stamp(path: &Path) -> Stamp {
+    path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+}
+
+/// Rules, and the paths of which one must change before they do.
+struct Known {
+    rules: Arc<WorkspaceRules>,
+    sources: Vec<(PathBuf, Stamp)>,
+}
+
 #[derive(Default)]
-pub struct RulesCache(Mutex<HashMap<PathBuf, (Stamp, Arc<WorkspaceRules>)>>);
+pub struct RulesCache(Mutex<HashMap<OsString, Arc<Known>>>);
 
 impl Dispatcher {
     /// The tool rules in a workspace's `AGENTS.md`, as it is now.
     pub fn rules(&self, workspace: &Path) -> Arc<WorkspaceRules> {
-        let file = ["AGENTS.md", "agents.md"].iter().find_map(|name| workspace.join(name).metadata().ok());
-        let stamp = file.map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()));
-        let mut cache = self.rules_cache.0.lock();
-        if let Some((_, rules)) = cache.get(workspace).filter(|(cached, _)| *cached == stamp) {
-            return rules.clone();
+        let known = self.rules_cache.0.lock().get(workspace.as_os_str()).cloned();
+        if let Some(known) = known.filter(|known| known.sources.iter().all(|(path, then)| stamp(path) == *then)) {
+            return known.rules.clone();
         }
+        let sources = sources_of_rules(workspace);
         let rules = Arc::new(WorkspaceRules::parse(&Workspace::open(workspace).read("AGENTS.md").unwrap_or_default()));
-        cache.insert(workspace.into(), (stamp, rules.clone()));
+        let settled_by = (now_ms() / 1000).saturating_sub(SETTLED.as_secs()) as i64;
+        if sources.iter().all(|(_, stamp)| stamp.is_none_or(|(_, _, changed, _)| changed < settled_by)) {
+            self.rules_cache.0.lock().insert(workspace.into(), Arc::new(Known { rules: rules.clone(), sources }));
+        }
         rules
     }
+}
+
+/// `AGENTS.md` if it is there. If not, the folder tells when it appears, and any name that stands in for it counts too.
+fn sources_of_rules(workspace: &Path) -> Vec<(PathBuf, Stamp)> {
+    let stamped = |path: PathBuf| {
+        let stamp = stamp(&path);
+        (path, stamp)
+    };
+    let [folder, upper, lower] =
+        [workspace.into(), workspace.join("AGENTS.md"), workspace.join("agents.md")].map(stamped);
+    if upper.1.is_some() {
+        return vec![upper];
+    }
+    [folder].into_iter().chain([upper, lower].into_iter().filter(|(path, _)| path.symlink_metadata().is_ok())).collect()
 }

@@ -40,6 +40,9 @@ pub fn compile_if_asked() {
     };
     // This fails only where the limit is lower already.
     let _ = setrlimit(Resource::Data, Rlimit { current: Some(MEMORY_LIMIT), maximum: Some(MEMORY_LIMIT) });
+    // A host that exits or is killed does not get to end its compiler.
+    #[cfg(target_os = "linux")]
+    let _ = rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL));
     let compile = || -> Result<()> {
         let mut wasm = Vec::new();
         io::stdin().read_to_end(&mut wasm)?;

@@ -68,7 +68,8 @@ pub struct State {
     pub port: Option<Box<Port>>,
     /// The runtime that the call came from. Work for the host goes there, even from the slow lane.
     pub home: Handle,
-    wasi: WasiCtx,
+    /// Made at the first use, since many calls use no WASI at all.
+    wasi: Option<Box<WasiCtx>>,
     http: WasiHttpCtx,
     memory_bytes: u64,
 }
@@ -90,7 +91,7 @@ impl State {
             inbox: None,
             port: None,
             home: Handle::current(),
-            wasi: imports::wasi_context(plugin, trace),
+            wasi: None,
             http,
             memory_bytes: 0,
         };
@@ -141,7 +142,8 @@ impl ResourceLimiter for State {
 
 impl WasiView for State {
     fn ctx(&mut self) -> WasiCtxView<'_> {
-        WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
+        let ctx = self.wasi.get_or_insert_with(|| Box::new(imports::wasi_context(&self.plugin, &self.trace)));
+        WasiCtxView { ctx, table: &mut self.table }
     }
 }
 
