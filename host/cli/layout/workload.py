@@ -1,7 +1,8 @@
-"""What an ordinary gateway does: start, call a plugin, and take turns with a model."""
+"""What an ordinary gateway does: start, call a plugin, take turns with a model, and answer in a chat."""
 
 import json
 import os
+import queue
 import signal
 import socket
 import subprocess
@@ -12,6 +13,7 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
 TOKEN = "a-token-for-this-recording"
+BOT, OWNER = "@bot:test", "@owner:test"
 
 
 class Model(BaseHTTPRequestHandler):
@@ -31,14 +33,40 @@ class Model(BaseHTTPRequestHandler):
         self.wfile.write(b"0\r\n\r\n")
 
 
+class Chat(BaseHTTPRequestHandler):
+    """A homeserver with one direct room. Each answer has the fields of every endpoint."""
+
+    protocol_version = "HTTP/1.1"
+    events: queue.Queue[object] = queue.Queue()
+
+    def do_GET(self) -> None:
+        events = [self.events.get()] if "since=" in self.path else []
+        self.rfile.read(int(self.headers.get("content-length", 0)))
+        answer = {
+            "user_id": BOT,
+            "event_id": "$sent",
+            "joined": {BOT: {}, OWNER: {}},
+            "next_batch": str(time.time()),
+            "rooms": {"join": {"!room": {"timeline": {"events": events}}}},
+        }
+        body = json.dumps(answer).encode()
+        self.wfile.write(b"HTTP/1.1 200 OK\r\ncontent-length: %d\r\n\r\n%s" % (len(body), body))
+
+    do_PUT = do_GET
+
+
+def serve(handler: type[BaseHTTPRequestHandler]) -> str:
+    server = ThreadingHTTPServer(("127.0.0.1", 0), handler)
+    threading.Thread(target=server.serve_forever, daemon=True).start()
+    return f"http://127.0.0.1:{server.server_port}"
+
+
 class Home:
     def __init__(self, folder: Path, executable: Path, echo: Path) -> None:
-        model = ThreadingHTTPServer(("127.0.0.1", 0), Model)
-        threading.Thread(target=model.serve_forever, daemon=True).start()
         with socket.create_server(("127.0.0.1", 0)) as free:
             self.port = free.getsockname()[1]
         provider = {
-            "baseUrl": f"http://127.0.0.1:{model.server_port}/v1",
+            "baseUrl": f"{serve(Model)}/v1",
             "apiKey": "a-key-for-this-recording",
             "api": "openai-completions",
             "models": [{"id": "small", "name": "Small", "contextWindow": 200_000, "maxTokens": 4096}],
@@ -46,6 +74,8 @@ class Home:
         config = {
             "agents": {"defaults": {"workspace": str(folder / "work"), "model": {"primary": "local/small"}}},
             "models": {"providers": {"local": provider}},
+            "channels": {"matrix": {"homeserver": serve(Chat), "accessToken": TOKEN, "allowFrom": [OWNER]}},
+            "commands": {"ownerAllowFrom": [OWNER]},
             "gateway": {
                 "port": self.port,
                 "bind": "loopback",
@@ -79,6 +109,8 @@ class Home:
                 self.post(
                     "/v1/chat/completions", {"model": "openclaw", "messages": [{"role": "user", "content": "Hi"}]}
                 )
+            content = {"msgtype": "m.text", "body": "Hi"}
+            Chat.events.put({"type": "m.room.message", "event_id": "$1", "sender": OWNER, "content": content})
             # Long enough for idle threads to end.
             time.sleep(12)
         finally:
