@@ -13,7 +13,8 @@ use serde::Serialize;
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
 
-use crate::{Letter, Route, Services};
+use crate::questions::Respondent;
+use crate::{Letter, Route, Services, Turn};
 
 const MAX_BUTTON_BYTES: usize = 64;
 const EXPIRY: Duration = Duration::from_secs(30 * 60);
@@ -28,6 +29,9 @@ pub struct PendingApproval {
     pub request: Value,
     pub created_at_ms: u64,
     pub expires_at_ms: u64,
+    /// Whose next message answers it, if it is a question in a chat.
+    #[serde(skip)]
+    respondent: Option<Respondent>,
 }
 
 pub enum ApprovalEvent<'a> {
@@ -69,7 +73,14 @@ impl Approvals {
     }
 
     pub fn pending(&self) -> Vec<PendingApproval> {
-        self.pending.lock().iter().map(|(pending, _)| pending.clone()).collect()
+        let all = self.pending.lock();
+        all.iter().map(|(pending, _)| pending).filter(|pending| pending.is_for_operators()).cloned().collect()
+    }
+
+    /// The id of the oldest question that the turn's message answers, and the answer.
+    pub(crate) fn answered_by(&self, turn: &Turn) -> Option<(String, String)> {
+        let all = self.pending.lock();
+        all.iter().find_map(|(it, _)| Some((it.id.clone(), it.respondent.as_ref()?.answer_in(turn, &it.id)?)))
     }
 
     /// `id` may be cut short, as long as it fits only one request.
@@ -100,19 +111,25 @@ impl Approvals {
     }
 
     fn tell(&self, event: ApprovalEvent<'_>) {
-        if let Some(announce) = self.announce.get() {
+        let (ApprovalEvent::Requested(pending) | ApprovalEvent::Resolved(pending, ..)) = event;
+        if let Some(announce) = self.announce.get().filter(|_| pending.is_for_operators()) {
             announce(event);
         }
     }
 }
 
 impl Services {
-    /// Asks the operators who are listening, and the owner's chat if the call came from a channel.
+    /// Asks the operators who are listening, and the owner's chat if the call came from a channel. A question goes to
+    /// whoever set the work in a chat.
     pub(crate) async fn ask(&self, call: &Call, request: ApprovalRequest) -> Result<Response, NoAnswer> {
         let (approvals, pending) = (&self.approvals, describe(call, request.clone()));
         let is_secret = pending.request["question"]["secret"] == true;
-        let chat = if is_secret { None } else { self.approvers_chat(&call.caller).await };
-        let is_attended = approvals.approvers.load(Ordering::SeqCst) > 0;
+        let chat = match &pending.respondent {
+            Some(respondent) => Some(respondent.route.clone()),
+            None if is_secret => None,
+            None => self.approvers_chat(&call.caller).await,
+        };
+        let is_attended = pending.is_for_operators() && approvals.approvers.load(Ordering::SeqCst) > 0;
         if !is_attended && chat.is_none() {
             return ask_attendant(call, request).await;
         }
@@ -133,26 +150,30 @@ impl Services {
 }
 
 impl PendingApproval {
+    fn is_for_operators(&self) -> bool {
+        self.respondent.as_ref().is_none_or(|respondent| respondent.is_owner)
+    }
+
     /// The request as a chat shows it. The model's words are fenced, so that no markup can hide any of them.
     fn letter(&self, caller: &Caller) -> Letter {
         let text = |name: &str| printable(self.request[name].as_str().unwrap_or_default());
         let (id, question) = (&self.id[..8], self.request.get("question"));
         let choices = question.map_or(&self.request["allowedDecisions"], |question| &question["options"]);
         let choices: Vec<&str> = choices.as_array().into_iter().flatten().filter_map(Value::as_str).collect();
-        let (heading, listed, how) = match question {
-            Some(_) => ("Question", choices.join("\n"), "ANSWER".into()),
-            None => ("Approval needed", String::new(), choices.join("|")),
+        let (heading, whose, listed, how) = match question {
+            Some(_) => ("Question", None, choices.join("\n"), "Your next message is the answer.".into()),
+            None => {
+                let how = format!("Answer with `/approve {id} {}`", choices.join("|"));
+                ("Approval needed", for_whom(caller), String::new(), how)
+            }
         };
-        let whose = for_whom(caller).unwrap_or_default();
+        let whose = whose.unwrap_or_default();
         let words = format!("{whose}{}\n\n{}\n{listed}", text("title"), text("description"));
         let fence = "`".repeat(words.split(|c| c != '`').map(str::len).max().unwrap_or(0).max(2) + 1);
         let button = |choice: &&str| Button { label: choice.to_string(), text: format!("/approve {id} {choice}") };
         Letter {
             id: format!("approval:{}", self.id),
-            markdown: format!(
-                "**{heading}**\n{fence}\n{}\n{fence}\nAnswer with `/approve {id} {how}`",
-                words.trim_end()
-            ),
+            markdown: format!("**{heading}**\n{fence}\n{}\n{fence}\n{how}", words.trim_end()),
             buttons: choices.iter().map(button).filter(|button| button.text.len() <= MAX_BUTTON_BYTES).collect(),
             files: Vec::new(),
         }
@@ -208,6 +229,7 @@ fn describe(
         "toolCallId": call.id,
     });
     fields.into_iter().for_each(|(name, value)| request[name] = value);
+    let respondent = Respondent::of(&call.caller).filter(|_| request["question"]["secret"] == false);
     let (id, created_at_ms) = (uuid::Uuid::new_v4().to_string(), now_ms());
     PendingApproval {
         approval_kind: kind,
@@ -215,5 +237,6 @@ fn describe(
         request,
         created_at_ms,
         expires_at_ms: created_at_ms + EXPIRY.as_millis() as u64,
+        respondent,
     }
 }

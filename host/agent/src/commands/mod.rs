@@ -17,7 +17,7 @@ mod table;
 
 use std::sync::Arc;
 
-use openclaw_api::{Call, Content};
+use openclaw_api::{Approval, Call, Content};
 
 pub use self::directive::Directive;
 pub use self::menu::Menu;
@@ -48,6 +48,8 @@ pub enum Invocation {
     },
     /// Directives with nothing beside them.
     Settings(Vec<Directive>),
+    /// The id of a question that waits for the sender, and their answer.
+    Answer(String, String),
 }
 
 /// What a command works with.
@@ -73,13 +75,16 @@ impl Reading {
 
 /// Takes any directives out of the turn's message. Fails on a command that is misspelt, turned off or not the sender's.
 pub fn read(dispatcher: &Dispatcher, turn: &mut Turn) -> Result<Reading, TurnError> {
+    let command = |invocation| Ok(Reading { command: Some(invocation), inline: Vec::new() });
+    if let Some((id, text)) = dispatcher.services().approvals.answered_by(turn) {
+        return command(Invocation::Answer(id, text));
+    }
     let settings = &dispatcher.options().commands;
     let text = match turn.message.first() {
         Some(Content::Text { text }) if settings.reads(turn) => text,
         _ => return Ok(Reading::default()),
     };
     let permit = |command: &Command| settings.permit(command, turn);
-    let command = |invocation| Ok(Reading { command: Some(invocation), inline: Vec::new() });
     if let Some((name, args)) = parse::command(text, settings.bash) {
         match table::find(name) {
             Some(found) if matches!(found.kind, Kind::Action(_)) || parse::is_query(args) => {
@@ -124,6 +129,7 @@ impl Invocation {
                 Self::Builtin { command, args } => command.run(&Asked { args, ..asked }).await,
                 Self::Plugin { plugin, name, args } => asked.of_plugin(plugin, name, args).await,
                 Self::Settings(directives) => asked.keep(directives).await,
+                Self::Answer(id, text) => asked.answer(id, text),
             }
         };
         let (mut text, dispatcher) = (job.run.unless_aborted(answer).await??, agents.dispatcher());
@@ -147,6 +153,12 @@ impl Asked<'_> {
     /// Tells the sender that the command was taken. A quick one does that by answering, once it has had its effect.
     fn takes_a_while(&self) {
         acknowledge(self.agents, self.job);
+    }
+
+    fn answer(&self, id: &str, text: &str) -> Answer {
+        let by = self.job.turn.sender.id.as_deref().unwrap_or_default();
+        let taken = self.agents.services.approvals.respond(id, Approval::AllowOnce, Some(text.into()), by);
+        taken.map(|()| "Taken as your answer.".into()).map_err(|_| refusal("that question is no longer open"))
     }
 
     async fn of_plugin(&self, plugin: &str, name: &str, args: &str) -> Answer {
