@@ -54,7 +54,13 @@ fn only_agents_with_a_heartbeat_of_their_own_have_one_and_only_in_their_hours() 
     let list =
         json!([{"id": "main"}, {"id": "ops", "heartbeat": {"prompt": "awake"}}, {"id": "night", "heartbeat": never}]);
     let home = home_with(&model, json!({"agents": {"defaults": {"heartbeat": {"every": "1s"}}, "list": list}}));
-    let _gateway = home.gateway();
+    let gateway = home.gateway();
+    let health = gateway.connect(&[]).call("health", json!({})).unwrap();
+    let every = |id: &str| {
+        let agent = health["agents"].as_array().unwrap().iter().find(|agent| agent["agentId"] == id);
+        agent.unwrap()["heartbeat"]["everyMs"].as_u64()
+    };
+    assert_eq!(["main", "ops"].map(every), [None, Some(1000)]);
     let beats = eventually("two heartbeats", || Some(beats(&model)).filter(|beats| beats.len() >= 2));
     assert!(beats.iter().all(|beat| last_words(beat).contains("awake")));
     assert_has(home.fails(&["config", "set", "agents.defaults.heartbeat.every", "often"]), "not a duration");

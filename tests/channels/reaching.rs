@@ -58,7 +58,7 @@ fn the_operator_and_the_owner_send_anywhere_and_others_only_where_they_are() {
     call(BOB, json!({"threadId": "$out0", "message": "from Bob"}), "another thread");
     call(ANN, json!({"threadId": "$out0", "message": "in a thread"}), "\"sent\"");
     call(BOB, json!({"media": "report.pdf"}), "needs the read tool");
-    call(BOB, json!({"message": "a note"}), "\"sent\"");
+    call(BOB, json!({"text": "a note"}), "\"sent\"");
     assert!(server.shown(&direct(BOB)).contains(&"a note".into()));
     assert_eq!(server.shown(TEAM), ["edited", "report.pdf", "from Ann", "report.pdf"]);
     home.ok(&["message", "send", "-m", "for the owner"]);
@@ -105,4 +105,69 @@ fn a_subagent_a_job_and_a_heartbeat_each_reach_their_chat() {
 
     home.configure(json!({"agents": {"defaults": {"heartbeat": {"every": "1s", "target": "last"}}}}));
     assert_eq!(server.wait_for(&room, "disk"), "The disk is full.");
+}
+
+#[test]
+fn a_question_goes_to_whoever_set_the_work_and_only_they_can_answer_it() {
+    let (server, model) = (Homeserver::start(), Model::start(obey));
+    let groups = json!({"groups": {TEAM: {"requireMention": false}}});
+    let home = home(&server, &model, json!({"channels": {"matrix": groups}}));
+    let gateway = listening(&home);
+    let mut operator = gateway.connect(&["exec-approvals"]);
+    let ask = r#"call ask_user {"question": "Which file?"}"#;
+
+    server.ask(BOB, ask, "Which file?");
+    assert!(!operator.call("plugin.approval.list", json!({})).unwrap().to_string().contains("Which file?"));
+    server.ask(ANN, "mine", "re: mine");
+    server.write(TEAM, BOB, "elsewhere");
+    server.wait_for(TEAM, "re: elsewhere");
+    server.ask(BOB, "/help", "/new");
+    server.ask(BOB, "/etc/motd", "done: /etc/motd");
+    assert_eq!(server.shown(&direct(ANN)), ["re: mine"]);
+
+    server.write(TEAM, ANN, ask);
+    server.wait_for(TEAM, "Which file?");
+    assert_has(operator.call("plugin.approval.list", json!({})).unwrap(), "Which file?");
+    server.write(TEAM, BOB, "his");
+    server.write(TEAM, ANN, "hers");
+    server.wait_for(TEAM, "done: hers");
+    server.wait_for(TEAM, "re: his");
+}
+
+#[test]
+fn the_reply_to_an_operators_turn_is_delivered_where_they_say_and_only_once() {
+    let (server, model) = (Homeserver::start(), Model::start(obey));
+    let home = home(&server, &model, json!({}));
+    assert_has(home.fails(&["agent", "-m", "lost", "--deliver"]), "no owner has written");
+    assert!(model.requests().is_empty());
+    assert_eq!(
+        home.ok(&["agent", "-m", "offline", "--deliver", "--channel", "matrix", "--to", TEAM]).trim(),
+        "re: offline"
+    );
+    assert_has(home.fails(&["agent", "-m", "hi", "--deliver", "--to", "!gone"]), "not delivered");
+
+    let gateway = listening(&home);
+    server.ask(ANN, "hello", "re: hello");
+    home.ok(&["agent", "-m", "for the owner", "--deliver"]);
+    assert_eq!(server.shown(&direct(ANN)), ["re: hello", "re: for the owner"]);
+
+    let mut client = gateway.connect(&[]);
+    let mut status = |params: Value| {
+        let id = client.send("agent", params);
+        client.response(&id).and_then(|_| client.response(&id)).map(|it| it["result"]["deliveryStatus"].clone())
+    };
+    let twice = json!({"message": "once", "idempotencyKey": "k", "deliver": true, "to": "!gone", "replyTo": TEAM});
+    let sent = json!({"requested": true, "attempted": true, "status": "sent", "succeeded": true, "resultCount": 1});
+    assert_eq!(status(twice.clone()), Ok(sent));
+    status(twice).unwrap();
+    let failed =
+        status(json!({"message": "hi", "deliver": true, "bestEffortDeliver": true, "channel": "pigeon"})).unwrap();
+    assert!(failed["status"] == "failed" && failed["attempted"] == false, "{failed}");
+    assert_has(status(json!({"message": "hi", "to": TEAM})).unwrap_err(), "need `deliver`");
+    assert_has(status(json!({"message": "hi", "delivre": true})).unwrap_err(), "unknown field");
+    assert_eq!(server.shown(TEAM), ["re: offline", "re: once"]);
+
+    client.call("agent", json!({"message": "and gone", "deliver": true, "to": TEAM})).unwrap();
+    drop(client);
+    server.wait_for(TEAM, "re: and gone");
 }

@@ -9,7 +9,10 @@ use super::*;
 fn the_cli_of_openclaw_itself_works_against_this_gateway() {
     // It calls home, so it gets nothing but loopback.
     in_isolation(|| {
-        let (model, mut home) = (Model::script([Says::text("Hello from the model.")]), Home::new());
+        let (model, mut home) = (
+            Model::script([Says::text("Hello from the model.")]),
+            Home::with(json!({"agents": {"defaults": {"heartbeat": {"every": "30m"}}}})),
+        );
         home.write(
             home.workspace.join("skills/greet/SKILL.md"),
             "---\nname: greet\ndescription: Says hello.\n---\nHi.",
@@ -38,6 +41,7 @@ fn the_cli_of_openclaw_itself_works_against_this_gateway() {
             ["health", r#"gateway call chat.history --json --params {"sessionKey":"main"}"#].map(start).map(finish);
         assert_eq!(reply.trim(), "Hello from the model.");
         assert_eq!(serde_json::from_str::<Value>(&status).unwrap()["rpc"]["ok"], true);
+        assert_has(&health, "Heartbeat interval: 30m (main)");
         assert_has(health, "- agent:main:main (");
         assert_has(history, "Hello from the model.");
         assert_has(finish(start("skills list")), "Says hello.");

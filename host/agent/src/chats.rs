@@ -46,6 +46,15 @@ pub trait Chats: Send + Sync {
 
     /// Returns once the letter is stored. Its files must be ones that `author` can read.
     async fn post(self: Arc<Self>, author: &Caller, route: Route, letter: Letter) -> Result<(), String>;
+
+    /// Like [`Self::post`], but gives the service a while to take it. Returns the ids of the messages that it became,
+    /// or `None` if it is still queued.
+    async fn deliver(
+        self: Arc<Self>,
+        author: &Caller,
+        route: Route,
+        letter: Letter,
+    ) -> Result<Option<Vec<String>>, String>;
 }
 
 impl Route {
@@ -67,7 +76,7 @@ impl Letter {
 }
 
 impl Services {
-    pub(crate) fn chats(&self) -> Result<Arc<dyn Chats>, String> {
+    pub fn chats(&self) -> Result<Arc<dyn Chats>, String> {
         self.chats.get().and_then(Weak::upgrade).ok_or_else(|| "this host has no chat channels".into())
     }
 

@@ -10,6 +10,7 @@ use openclaw_agent::{Agents, NO_REPLY, SessionKey, Turn, TurnError};
 use openclaw_api::text::{head_and_tail, one_line};
 use openclaw_api::{Caller, Content, Message};
 use parking_lot::Mutex;
+use serde_json::{Value, json};
 use tokio::sync::Notify;
 use tokio_util::task::AbortOnDropHandle;
 
@@ -45,11 +46,22 @@ impl Heartbeats {
 }
 
 impl Automation {
+    /// Each agent's heartbeat, in the shape that OpenClaw's clients read.
+    pub fn heartbeat_status(&self) -> Result<Value, AutomationError> {
+        let (dispatcher, running) = (self.agents()?.dispatcher(), self.settings().running_heartbeats());
+        let describe = |agent: &str| {
+            let every = running.get(agent).map(|heartbeat| heartbeat.every);
+            let (words, ms) = (every.map(|it| format!("{}s", it.as_secs())), every.map(|it| it.as_millis() as u64));
+            json!({"agentId": agent, "enabled": ms.is_some(), "every": words.unwrap_or("disabled".into()), "everyMs": ms})
+        };
+        let agents = Value::from_iter(dispatcher.config().agent_ids().into_iter().map(describe));
+        Ok(json!({"defaultAgentId": dispatcher.config().default_agent(), "agents": agents}))
+    }
+
     pub(crate) async fn run_heartbeats(self: &Arc<Self>) {
         let mut running = HashMap::<String, (Heartbeat, AbortOnDropHandle<()>)>::new();
         loop {
-            let settings = self.settings();
-            let wanted = if settings.cron.is_enabled() { settings.heartbeats } else { Default::default() };
+            let wanted = self.settings().running_heartbeats();
             // A reload that leaves a heartbeat as it was must not put it off.
             running.retain(|agent, (heartbeat, _)| wanted.get(agent) == Some(heartbeat));
             for (agent, heartbeat) in wanted {

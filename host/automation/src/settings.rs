@@ -24,7 +24,7 @@ pub fn describe(schema: &mut Schema) {
 pub struct Settings {
     pub cron: CronSettings,
     /// By agent, for those that have one.
-    pub heartbeats: BTreeMap<String, Heartbeat>,
+    heartbeats: BTreeMap<String, Heartbeat>,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -114,6 +114,10 @@ impl Settings {
             heartbeats.extend(Heartbeat::load(config, own(agent))?.map(|heartbeat| (agent.into(), heartbeat)));
         }
         Ok(Self { cron: config.section("cron")?, heartbeats })
+    }
+
+    pub fn running_heartbeats(self) -> BTreeMap<String, Heartbeat> {
+        if self.cron.is_enabled() { self.heartbeats } else { BTreeMap::new() }
     }
 }
 

@@ -13,9 +13,6 @@ use serde_json::{Value, json};
 use crate::outbox::Outgoing;
 use crate::{Channels, Error, Result, Roster};
 
-/// After this long a message is reported as queued.
-const PATIENCE: Duration = Duration::from_secs(20);
-
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 pub struct MessageRequest {
@@ -25,6 +22,7 @@ pub struct MessageRequest {
     #[serde(alias = "to")]
     target: Option<String>,
     thread_id: Option<String>,
+    #[serde(alias = "text")]
     message: String,
     /// A path, from the tool.
     media: Option<String>,
@@ -152,8 +150,7 @@ impl Channels {
         if let Some(data) = file {
             message.add_file(request.media.or(request.filename).as_deref().unwrap_or("file"), data, request.as_voice);
         }
-        if let Ok(Ok(sent)) = tokio::time::timeout(PATIENCE, self.enqueue(message).await?).await {
-            let ids = sent?;
+        if let Some(ids) = self.send_and_wait(message).await? {
             (answer["status"], answer["messageId"]) = ("sent".into(), json!(ids.first()));
             answer["messageIds"] = ids.into();
         }

@@ -22,6 +22,8 @@ use crate::{Channels, Error, Result, inbox};
 
 const GIVE_UP_MS: i64 = 24 * 60 * 60 * 1000;
 const LONGEST_WAIT: Duration = Duration::from_secs(60 * 60);
+/// After this long a message is reported as queued.
+const PATIENCE: Duration = Duration::from_secs(20);
 const TYPES: [(&str, &str); 16] = [
     ("png", "image/png"),
     ("jpg", "image/jpeg"),
@@ -140,6 +142,11 @@ impl Channels {
         stored.await.map_err(|error| Error::Invalid(error.to_string()))?
     }
 
+    /// The service's ids for the message, or `None` if it has not taken it yet.
+    pub(crate) async fn send_and_wait(self: &Arc<Self>, message: Outgoing) -> Result<Option<Vec<String>>> {
+        tokio::time::timeout(PATIENCE, self.enqueue(message).await?).await.ok().and_then(Result::ok).transpose()
+    }
+
     pub(crate) async fn format(&self, account: &Account, markdown: &str) -> Result<Vec<Value>> {
         if markdown.trim().is_empty() {
             return Ok(Vec::new());
@@ -228,16 +235,13 @@ impl Channels {
         let account = self.account(route)?;
         self.update_health(&account, |health| health.last_outbound_at = Some(now()));
         if let (Some(draft), ChannelAction::Send { part, .. }) = (draft, action) {
-            let edit = ChannelAction::Edit {
-                conversation: route.conversation.clone(),
-                id: draft.id.clone(),
-                part: part.clone(),
-            };
+            let (conversation, id) = (route.conversation.clone(), draft.id.clone());
+            let edit = ChannelAction::Edit { conversation: conversation.clone(), id: id.clone(), part: part.clone() };
             match if draft.part == *part { Ok(Value::Null) } else { self.act(&account, &edit).await } {
-                Ok(_) => return Ok(draft.id.clone()),
+                Ok(_) => return Ok(id),
                 Err(error @ ChannelError::Transient(..)) => return Err(error),
-                // Somebody may have deleted the draft.
-                Err(_) => {}
+                // Unless somebody has deleted the draft, it would stay above the whole reply.
+                Err(_) => drop(self.act(&account, &ChannelAction::Delete { conversation, id }).await),
             }
         }
         account.plugin.act(&self.call(&account)?, action, data.to_vec()).await.map(id_of)
@@ -254,6 +258,17 @@ impl Chats for Channels {
         let mut message = Outgoing::new(route, letter);
         self.attach_files(author, &mut message).await;
         self.enqueue(message).await.map(drop).map_err(|error| self.clean(&error))
+    }
+
+    async fn deliver(
+        self: Arc<Self>,
+        author: &Caller,
+        route: Route,
+        letter: Letter,
+    ) -> Result<Option<Vec<String>>, String> {
+        let mut message = Outgoing::new(route, letter);
+        self.attach_files(author, &mut message).await;
+        self.send_and_wait(message).await.map_err(|error| self.clean(&error))
     }
 }
 

@@ -22,6 +22,7 @@ const TYPING_PACE: Duration = Duration::from_secs(4);
 /// A turn that takes longer is waiting for something, not typing.
 const TYPING_TIMES: u32 = 30;
 const DRAFT_PACE: Duration = Duration::from_secs(1);
+const SLOWEST_DRAFT_PACE: Duration = Duration::from_secs(5);
 
 /// The reply so far.
 pub type Written = Arc<Mutex<String>>;
@@ -44,7 +45,9 @@ impl Channels {
                 return;
             }
             for _ in 0..TYPING_TIMES {
-                if let Err(ChannelError::Unsupported) = this.act(&account, &typing(true)).await {
+                if let Err(ChannelError::Unsupported | ChannelError::Permanent(_)) =
+                    this.act(&account, &typing(true)).await
+                {
                     return;
                 }
                 if done.run_until_cancelled(sleep(TYPING_PACE)).await.is_none() {
@@ -65,7 +68,7 @@ impl Channels {
         written: &Written,
         turn: impl Future<Output = T>,
     ) -> T {
-        let (mut turn, mut pause, mut shown) = (pin!(turn), DRAFT_PACE, 0);
+        let (mut turn, mut pause, mut shown, mut edits) = (pin!(turn), DRAFT_PACE, 0, 0);
         while account.plugin.account().spec.edits && account.settings.streams() && !admitted.received.message.command {
             if let Ok(result) = timeout(pause, &mut turn).await {
                 return result;
@@ -73,8 +76,9 @@ impl Channels {
             let text = Some(written.lock()).filter(|text| text.len() > shown).map(|text| text.clone());
             let Some(text) = text else { continue };
             let length = text.len();
+            edits += 1;
             (pause, shown) = match self.update_draft(account, admitted, text).await {
-                Ok(()) => (DRAFT_PACE, length),
+                Ok(()) => (pace(edits), length),
                 Err(Error::Channel(ChannelError::Transient(_, after))) => {
                     (after.unwrap_or(pause * 2).max(DRAFT_PACE), shown)
                 }
@@ -103,5 +107,22 @@ impl Channels {
             }
         }
         Ok(())
+    }
+}
+
+/// The pause after this many edits. Services allow a burst and then far fewer, and the finished reply would have to wait
+/// out the limit that its draft had run into.
+fn pace(edits: u32) -> Duration {
+    (DRAFT_PACE * (1 + edits / 3)).min(SLOWEST_DRAFT_PACE)
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn a_draft_and_its_reply_stay_within_twenty_messages_a_minute() {
+        assert_eq!(pace(2), DRAFT_PACE);
+        assert!((0..20).map(pace).sum::<Duration>() > Duration::from_secs(60));
     }
 }

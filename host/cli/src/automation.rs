@@ -1,4 +1,4 @@
-//! Joins automation to the running host: the way it changes the config, and the `cron.*` methods.
+//! Joins automation to the running host: the way it changes the config, and its gateway methods.
 
 use std::sync::{Arc, Weak};
 
@@ -27,13 +27,18 @@ impl Reconfigure for AppControls {
 pub fn methods(app: &Arc<App>) -> impl Iterator<Item = Method> {
     let reading = ["cron.status", "cron.list", "cron.runs"].map(|name| (name, Scope::Read));
     let changing = ["cron.add", "cron.update", "cron.remove", "cron.run"].map(|name| (name, Scope::Admin));
-    reading.into_iter().chain(changing).map(|(name, scope)| {
+    let automation = app.automation.clone();
+    let heartbeats = Method::new("heartbeat.status", Scope::Read, move |_| {
+        std::future::ready(automation.heartbeat_status().map_err(RpcError::unavailable))
+    });
+    let jobs = reading.into_iter().chain(changing).map(|(name, scope)| {
         let app = Arc::downgrade(app);
         Method::new(name, scope, move |params| {
             let answer = manage_jobs(app.clone(), name, params);
             async { answer.await.map_err(|error| RpcError::invalid(format!("{error:#}"))) }
         })
-    })
+    });
+    jobs.chain([heartbeats])
 }
 
 /// A job that the operator adds is set in the main session of `agentId`.

@@ -12,19 +12,47 @@ use crate::link::Link;
 use crate::output::{self, Exit};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: git diff | openclaw agent --workspace . --message -")]
+#[command(after_help = "Examples:\n  git diff | openclaw agent --workspace . --message -\n  \
+    openclaw agent --message 'Sum up the day' --deliver --channel CHANNEL --to CHAT")]
 pub struct Args {
     /// What to say, or - to read it from standard input
     #[arg(short, long, allow_hyphen_values = true)]
     message: String,
     #[command(flatten)]
     to: Addressee,
+    #[command(flatten)]
+    delivery: Delivery,
     /// Print the reply with its model and usage, as JSON
     #[arg(long)]
     json: bool,
 }
 
-/// Who a message is for.
+// A chat that gets the reply too.
+#[derive(clap::Args, serde::Serialize)]
+#[serde(rename_all = "camelCase")]
+struct Delivery {
+    /// Also send the reply to a chat: by default, the owner's latest direct one
+    #[arg(long)]
+    deliver: bool,
+    /// The channel to deliver on
+    #[arg(long, requires = "deliver", visible_alias = "reply-channel")]
+    channel: Option<String>,
+    /// The chat to deliver to
+    #[arg(
+        short,
+        long,
+        requires = "deliver",
+        visible_alias = "reply-to",
+        allow_hyphen_values = true,
+        value_name = "TARGET"
+    )]
+    to: Option<String>,
+    /// The account to deliver from, if not the channel's default one
+    #[arg(long = "reply-account", requires = "deliver", value_name = "ID")]
+    account_id: Option<String>,
+}
+
+// Who a message is for. Clap would show a doc comment here as the summary of the command.
 #[derive(clap::Args)]
 pub struct Addressee {
     /// The agent, if not the default one
@@ -56,7 +84,9 @@ pub fn run(args: Args) -> Result<()> {
     let message = if args.message == "-" { std::io::read_to_string(std::io::stdin())? } else { args.message };
     let config = load_config()?;
     let session = args.to.key(&config);
-    let send = async |link: &mut Link| args.to.send(link, &session, &message, Until::Subagents, |_| ()).await;
+    let mut params = serde_json::to_value(&args.delivery)?;
+    params["message"] = message.into();
+    let send = async |link: &mut Link| args.to.send(link, &session, params, Until::Subagents, |_| ()).await;
     let answer = Link::with(&config, send)?.ok_or(Exit(130))?;
     let payloads = answer["result"]["payloads"].as_array().map_or(&[][..], Vec::as_slice);
     let (failures, replies): (Vec<_>, Vec<_>) = payloads.iter().partition(|payload| payload["isError"] == true);
@@ -66,6 +96,9 @@ pub fn run(args: Args) -> Result<()> {
     } else {
         replies.into_iter().for_each(|reply| output::data(&text(reply)));
         warn_if_cut_short(&answer);
+    }
+    if answer["result"]["deliveryStatus"]["status"] == "queued" {
+        note!("The chat has not taken the reply yet. A running gateway keeps trying.");
     }
     failures.iter().for_each(|failure| note!("error: {}", text(failure)));
     if failures.is_empty() { Ok(()) } else { Err(Exit(1).into()) }
@@ -78,22 +111,18 @@ impl Addressee {
         key.map_or_else(|_| self.session.clone(), |key| key.to_string())
     }
 
-    fn session(&self) -> Value {
-        json!({"agentId": self.agent, "sessionKey": self.session})
-    }
-
-    /// Runs one turn, passing on its `agent` events and those of replies to announcements.
+    /// Runs one turn with the message in `params`, passing on its `agent` events and those of replies to announcements.
     /// `None` if Ctrl-C stopped it.
     pub async fn send(
         &self,
         link: &mut Link,
         key: &str,
-        message: &str,
+        mut params: Value,
         until: Until,
         mut on_event: impl FnMut(&Value),
     ) -> Result<Option<Value>> {
-        let (run, mut params) = (uuid::Uuid::new_v4().to_string(), self.session());
-        params["message"] = message.into();
+        let run = uuid::Uuid::new_v4().to_string();
+        (params["agentId"], params["sessionKey"]) = (json!(self.agent), json!(self.session));
         params["idempotencyKey"] = run.as_str().into();
         params["model"] = json!(self.model);
         params["workspace"] = serde_json::to_value(&self.workspace)?;
@@ -107,8 +136,7 @@ impl Addressee {
         };
         let answer = link.follow(("agent", params), ours, on_event).await?;
         if answer.is_none() {
-            let mut params = self.session();
-            params["runId"] = run.into();
+            let params = json!({"agentId": self.agent, "sessionKey": self.session, "runId": run});
             link.client.call("chat.abort", params).await?;
         }
         Ok(answer)

@@ -5,7 +5,7 @@ use openclaw_api::text::{one_line, printable};
 use openclaw_gateway::{ClientError, Incoming};
 use rustyline::error::ReadlineError;
 use rustyline::{DefaultEditor, ExternalPrinter};
-use serde_json::Value;
+use serde_json::{Value, json};
 
 use super::agent::{Addressee, Until, is_unprompted, warn_if_cut_short};
 use crate::app::load_config;
@@ -87,7 +87,7 @@ async fn converse(to: &Addressee, link: &mut Link, key: &str, message: &str) -> 
     let until = if prompt::is_interactive() { Until::Reply } else { Until::Subagents };
     let mut screen = Screen::default();
     let answer = to
-        .send(link, key, message, until, |event| {
+        .send(link, key, json!({"message": message}), until, |event| {
             screen.show(event["stream"].as_str().unwrap_or_default(), &event["data"])
         })
         .await;

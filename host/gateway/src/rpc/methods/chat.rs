@@ -5,11 +5,12 @@ use std::sync::{Arc, Once};
 use std::time::Duration;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
-use openclaw_agent::{EventKind, Outcome, Run, Sender, Turn, TurnError};
+use openclaw_agent::{Agents, EventKind, Outcome, Run, Sender, Turn, TurnError};
 use openclaw_api::{Content, Media, Thinking, now_ms};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
+use super::deliver::{Delivery, DeliveryParams};
 use super::{Answer, Request};
 use crate::rpc::{RpcError, Scope};
 
@@ -28,8 +29,8 @@ pub struct Message {
     /// In seconds, as `agent` gives it.
     timeout: Option<u32>,
     timeout_ms: Option<u32>,
-    #[serde(default)]
-    deliver: bool,
+    #[serde(flatten)]
+    delivery: DeliveryParams,
     /// A folder to work in, in place of the agent's own.
     workspace: Option<PathBuf>,
     /// Whose words these are, for a client that relays a chat. The default is the operator's own.
@@ -95,6 +96,9 @@ impl From<TurnError> for RpcError {
 
 impl Request<'_> {
     pub async fn send(&self, params: Message) -> Result<Option<Value>, RpcError> {
+        if params.delivery != DeliveryParams::default() {
+            return Err(RpcError::invalid("only the `agent` method delivers a reply to a chat"));
+        }
         let repeated = params.idempotency_key.as_ref().and_then(|key| self.gateway.agents.run(key));
         let acknowledge = move |run: &Run| {
             let status = repeated
@@ -106,28 +110,19 @@ impl Request<'_> {
     }
 
     /// Answers twice: once the message is stored, and again with the reply.
-    pub async fn agent(&self, params: Message) -> Answer {
+    pub async fn agent(&self, mut params: Message) -> Answer {
         let acknowledge = |run: &Run| {
             let (key, agent) = (run.session.as_str(), run.session.agent());
             json!({"runId": run.id, "sessionKey": key, "agentId": agent, "status": "accepted", "acceptedAt": run.accepted_at})
         };
-        let (waits, run) = (params.wait_for_subagents, self.start(params, acknowledge).await?);
-        let outcome = run.wait().await.clone()?;
-        let mut payloads = Vec::from_iter(payload(&outcome));
-        // With no gateway running, only a later message can take up what a killed process left.
-        let (agents, is_turn) = (&self.gateway.agents, !outcome.session_id.is_empty());
-        if waits && (run.has_delegated() | (is_turn && agents.resume(Some(&run.session)).await?)) {
-            for later in agents.settle(&run.session, run.accepted_at).await {
-                let failure = |error: &TurnError| Some(json!({"text": error.to_string(), "isError": true}));
-                payloads.extend(later.wait().await.as_ref().map_or_else(failure, payload));
-            }
-        }
-        let (provider, model) = (outcome.model.provider, outcome.model.model);
-        let about =
-            json!({"sessionId": outcome.session_id, "provider": provider, "model": model, "usage": outcome.usage});
-        let meta = json!({"durationMs": now_ms().saturating_sub(run.accepted_at), "agentMeta": about, "stopReason": outcome.stop_reason});
-        let result = json!({"payloads": payloads, "meta": meta});
-        Ok(json!({"runId": run.id, "status": "ok", "summary": "completed", "result": result}))
+        let agents = self.gateway.agents.clone();
+        let delivery = std::mem::take(&mut params.delivery).find(&agents).await?;
+        let (waits, workspace, is_delivered) =
+            (params.wait_for_subagents, params.workspace.clone(), delivery.is_some());
+        let answer =
+            conclude(agents, self.start(params, acknowledge).await?, waits, delivery.map(|it| (it, workspace)));
+        // A delivery does not depend on the client staying.
+        if is_delivered { tokio::spawn(answer).await.map_err(RpcError::unavailable)? } else { answer.await }
     }
 
     /// The acknowledgement goes out once the message is on disk, and before the run's first event.
@@ -152,9 +147,6 @@ impl Request<'_> {
 
     async fn turn(&self, params: Message) -> Result<Turn, RpcError> {
         let dispatcher = self.gateway.agents.dispatcher();
-        if params.deliver {
-            return Err(RpcError::invalid("`deliver` is not supported; pass the reply to the `send` method"));
-        }
         let mut message = Vec::from_iter((!params.message.trim().is_empty()).then(|| Content::text(params.message)));
         let mut recordings = Vec::new();
         for Attachment { mime_type, content } in params.attachments {
@@ -265,13 +257,49 @@ impl Request<'_> {
     }
 }
 
-fn payload(outcome: &Outcome) -> Option<Value> {
+/// The last answer to `agent`. A delivery comes with the folder that the turn worked in, if not the agent's own.
+async fn conclude(
+    agents: Arc<Agents>,
+    run: Arc<Run>,
+    waits: bool,
+    delivery: Option<(Delivery, Option<PathBuf>)>,
+) -> Answer {
+    let (outcome, mut runs) = (run.wait().await.clone()?, vec![run.clone()]);
+    // With no gateway running, only a later message can take up what a killed process left.
+    let is_turn = !outcome.session_id.is_empty();
+    if waits && (run.has_delegated() | (is_turn && agents.resume(Some(&run.session)).await?)) {
+        runs.extend(agents.settle(&run.session, run.accepted_at).await);
+    }
+    let (mut payloads, mut replies) = (Vec::new(), Vec::new());
+    for run in &runs {
+        match run.wait().await {
+            Ok(reply) if reply.is_silent() => {}
+            Ok(reply) => {
+                payloads.push(payload(reply));
+                replies.push((run.id.as_str(), reply));
+            }
+            Err(error) => payloads.push(json!({"text": error.to_string(), "isError": true})),
+        }
+    }
+    let (provider, model) = (outcome.model.provider, outcome.model.model);
+    let about = json!({"sessionId": outcome.session_id, "provider": provider, "model": model, "usage": outcome.usage});
+    let meta = json!({"durationMs": now_ms().saturating_sub(run.accepted_at), "agentMeta": about, "stopReason": outcome.stop_reason});
+    let mut result = json!({"payloads": payloads, "meta": meta});
+    if let Some((delivery, workspace)) = delivery {
+        let workspace = workspace.and_then(|folder| agents.dispatcher().config().check_folder(&folder).ok());
+        let author = agents.dispatcher().caller(&run.session, workspace).map_err(RpcError::unavailable)?;
+        result["deliveryStatus"] = delivery.send(&agents, &author, replies).await?;
+    }
+    Ok(json!({"runId": run.id, "status": "ok", "summary": "completed", "result": result}))
+}
+
+fn payload(outcome: &Outcome) -> Value {
     let files: Vec<_> = outcome.media.iter().map(|path| path.to_string_lossy()).collect();
     let mut payload = json!({"text": outcome.shown(), "mediaUrl": files.first()});
     if !files.is_empty() {
         payload["mediaUrls"] = json!(files);
     }
-    (!outcome.is_silent()).then_some(payload)
+    payload
 }
 
 fn status<T>(result: &Result<T, TurnError>) -> &'static str {

@@ -1,6 +1,7 @@
 //! The methods, and the scope that each needs.
 
 mod chat;
+mod deliver;
 mod system;
 mod tools;
 

@@ -12,14 +12,14 @@ impl Request<'_> {
         let (started, dispatcher) = (std::time::Instant::now(), self.gateway.agents.dispatcher());
         let config = dispatcher.config();
         let (sessions, mut agents) = (self.recent_sessions("").await?, Vec::new());
+        let (chats, beats) = (self.ask("channels.status").await?, self.ask("heartbeat.status").await?);
+        let heartbeat = |id: &str| beats["agents"].as_array()?.iter().find(|beat| beat["agentId"] == id);
+        let every_ms = heartbeat(config.default_agent()).and_then(|beat| beat["everyMs"].as_u64());
         for id in config.agent_ids() {
             let own = self.recent_sessions(&format!("agent:{}:", self.session(Some(id), None)?.agent())).await?;
-            agents.push(json!({"agentId": id, "isDefault": id == config.default_agent(), "sessions": own}));
+            let is_default = id == config.default_agent();
+            agents.push(json!({"agentId": id, "isDefault": is_default, "heartbeat": heartbeat(id), "sessions": own}));
         }
-        let chats = match self.gateway.methods.iter().find(|added| added.name == "channels.status") {
-            Some(status) => (status.handler)(Value::Null).await?,
-            None => Value::Null,
-        };
         let loaded = dispatcher.extensions().iter().map(|plugin| plugin.manifest().id.as_str());
         Ok(json!({
             "ok": true,
@@ -28,6 +28,7 @@ impl Request<'_> {
             "channels": chats["channels"],
             "channelOrder": chats["channelOrder"],
             "channelLabels": chats["channelLabels"],
+            "heartbeatSeconds": every_ms.unwrap_or(0) / 1000,
             "defaultAgentId": config.default_agent(),
             "agents": agents,
             "sessions": sessions,
@@ -45,9 +46,18 @@ impl Request<'_> {
             "model": model.as_ref().ok().map(ToString::to_string),
             "modelProblem": model.err().map(|error| error.to_string()),
             "plugins": Value::from_iter(dispatcher.extensions().iter().map(|plugin| plugin.status())),
+            "heartbeat": self.ask("heartbeat.status").await?,
             "degradedPlugins": self.unhealthy_plugins(),
             "sessions": self.recent_sessions("").await?,
         }))
+    }
+
+    /// What a method of another crate's answers, or null if this gateway lacks it.
+    async fn ask(&self, method: &str) -> Answer {
+        match self.gateway.methods.iter().find(|added| added.name == method) {
+            Some(added) => (added.handler)(Value::Null).await,
+            None => Ok(Value::Null),
+        }
     }
 
     async fn recent_sessions(&self, prefix: &str) -> Answer {
