@@ -33,7 +33,16 @@ fn a_thread_follows_the_rules_of_its_channel_and_keeps_its_answers() {
     assert_has(chat.heard(), "an old remark");
     chat.send(&format!("channel:{THREAD}"), &["-m", "a notice"]);
     assert_eq!(chat.post("a notice").to, THREAD);
-    assert_eq!(chat.model.requests().len(), 2);
+
+    for (role, word) in [("55", "nothing"), ("77", "role")] {
+        chat.service.write(json!({
+            "guild_id": GUILD, "channel_id": GENERAL, "member": {"roles": ["55"]},
+            "content": format!("<@&{role}> say-{word}"), "mention_roles": [role],
+        }));
+    }
+    chat.post("got role");
+    assert!(!chat.heard().contains("<@&77>"));
+    assert_eq!(chat.model.requests().len(), 3);
 }
 
 #[test]
@@ -83,13 +92,16 @@ fn what_is_said_while_the_connection_is_down_is_replayed() {
 }
 
 #[test]
-fn a_forbidden_intent_is_reported_and_can_be_left_out() {
+fn a_forbidden_intent_is_reported_and_a_change_of_intents_logs_in_anew() {
     let discord = Discord::start();
     discord.state.lock().content_forbidden = true;
     let mut home = home_on(&discord, json!({}));
     let gateway = home.gateway();
     eventually("the advice", || home.run(&["channels", "status"]).stdout.find("Message Content Intent"));
     drop(gateway);
-    let _gateway = home.configure(json!({"channels": {"discord": {"intents": {"messageContent": false}}}})).gateway();
-    eventually("a login", || discord.record().lock().listening.then_some(()));
+    let gateway = home.configure(json!({"channels": {"discord": {"intents": {"messageContent": false}}}})).gateway();
+    eventually("a login", || gateway.log().find("is connected as"));
+    discord.state.lock().content_forbidden = false;
+    home.configure(json!({"channels": {"discord": {"intents": {"messageContent": true}}}}));
+    eventually("another", || (discord.state.lock().logins == 2).then_some(()));
 }

@@ -29,7 +29,7 @@ macro_rules! on_every_service {
         }
 
         #[test]
-        fn the_owner_approves_a_command_with_a_button() {
+        fn the_owner_approves_a_command_and_answers_a_question_with_buttons() {
             super::every::has_buttons::<$service>();
         }
 
@@ -139,6 +139,12 @@ pub fn has_buttons<S: Service>() {
     assert!(!chat.texts().concat().contains("it-42"));
     chat.service.press(&question);
     chat.post("it-42");
+
+    chat.service.say("say-ask", None);
+    let question = chat.post("Which city?");
+    assert_eq!(question.buttons.len(), 10);
+    chat.service.press(&question);
+    chat.post("done: Oslo");
 }
 
 pub fn explains_a_wrong_token<S: Service>() {

@@ -98,8 +98,12 @@ fn reply(request: &Value) -> Says {
         "long" => {
             Says::Text(format!("```\n{}```\nThe end.", String::from_iter((0..700).map(|n| format!("line<{n}>😀\n")))))
         }
-        "run" if request["messages"].as_array().unwrap().last().unwrap()["role"] == "tool" => Says::Results,
+        "run" | "ask" if request["messages"].as_array().unwrap().last().unwrap()["role"] == "tool" => Says::Results,
         "run" => Says::call("exec", json!({"command": "echo it-$((6*7))"})),
+        "ask" => {
+            let options = ["Oslo", "Oslo ", "", "b", "c", "d", "e", "f", "g", "h", "i", "j"];
+            Says::call("ask_user", json!({"question": "Which city?", "options": options}))
+        }
         word => Says::Text(format!("got {word}")),
     }
 }

@@ -28,17 +28,38 @@ fn a_mention_gets_one_turn_and_its_thread_needs_no_other() {
     chat.service.write(json!({"channel": GENERAL, "text": format!("<@{BOT}> say-joined"), "thread_ts": elsewhere}));
     assert_eq!(chat.post("got joined").thread.unwrap(), elsewhere);
     assert_has(chat.heard(), "The root & more");
-    assert_eq!(chat.model.requests().len(), 3);
+
+    let shared = json!({"is_share": true, "author_name": "Eve", "ts": elsewhere, "text": "say-shared"});
+    chat.service.write(json!({"text": "", "attachments": [shared]}));
+    chat.post("got shared");
+    assert_eq!(chat.model.requests().len(), 4);
+
+    chat.send(Slack::ADA, &["-m", &format!("{}终", "字".repeat(3000))]);
+    let first = chat.post("字");
+    let edit = json!({"action": "edit", "target": Slack::ADA, "messageId": first.id, "message": first.text.replace('字', "改")});
+    chat.gateway.call("message", edit).unwrap();
+    assert_eq!(chat.texts().concat().matches(['字', '改', '终']).count(), 3001);
 }
 
 #[test]
 fn a_slash_command_is_answered_for_its_givers_eyes_even_when_its_url_has_expired() {
     let chat = Chat::<Slack>::start(json!({}), json!({}));
-    chat.service.command("/help", "", "fresh");
+    chat.service.command(GENERAL, "/help", "", "fresh");
     let answer = chat.post("/new");
     assert_eq!((&*answer.to, answer.ephemeral), ("fresh", true));
-    chat.service.command("/openclaw", "say-late", "expired");
+    chat.service.command(GENERAL, "/openclaw", "say-late", "expired");
     assert_eq!(chat.post("got late").to, DIRECT);
+}
+
+#[test]
+fn a_private_chat_with_somebody_else_does_not_pass_for_the_apps_own() {
+    let chat = Chat::<Slack>::start(json!({"slashCommand": {"ephemeral": false}}), json!({}));
+    for (channel, word, ephemeral) in [(DIRECT, "here", false), ("DBOB", "away", true)] {
+        chat.service.command(channel, "/openclaw", &format!("say-{word}"), word);
+        assert_eq!(chat.post(&format!("got {word}")).ephemeral, ephemeral);
+    }
+    chat.home.ok(&["message", "send", "-m", "for the owner"]);
+    assert_eq!(chat.post("for the owner").to, DIRECT);
 }
 
 #[test]

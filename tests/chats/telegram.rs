@@ -2,7 +2,7 @@
 
 use super::Chat;
 use super::every::{PNG, on_every_service};
-use super::fakes::telegram::{BOT, FORUM, TOPIC, Telegram};
+use super::fakes::telegram::{BOT, FORMER, FORUM, TOPIC, Telegram};
 use super::fakes::{FileKind, Service};
 use crate::support::*;
 
@@ -44,6 +44,23 @@ fn in_a_forum_it_answers_only_what_is_for_it_and_stays_in_the_topic() {
     chat.send(&format!("{FORUM}:topic:{TOPIC}"), &["-m", "a notice"]);
     assert_eq!(chat.post("a notice").thread, Some(TOPIC.to_string()));
     assert_eq!((chat.texts().len(), chat.model.requests().len()), (4, 2));
+}
+
+#[test]
+fn a_group_that_becomes_a_supergroup_keeps_its_settings_and_its_mail() {
+    let groups = json!({FORMER.to_string(): {"requireMention": false}});
+    let chat = Chat::<Telegram>::start(json!({"groupPolicy": "allowlist", "groups": groups}), json!({}));
+    let place = json!({"id": FORUM, "type": "supergroup"});
+    chat.service.write(json!({"chat": place, "text": "say-nothing"}));
+    chat.service.write(json!({"chat": place, "migrate_from_chat_id": FORMER}));
+    let link = json!({"type": "url", "text": {"type": "bold", "text": "this"}, "url": "https://example.com/r"});
+    let item = json!({"label": "1", "blocks": [{"type": "paragraph", "text": "say-moved"}]});
+    let blocks = json!([{"type": "paragraph", "text": ["Read ", link]}, {"type": "list", "items": [item]}]);
+    chat.service.write(json!({"chat": place, "rich_message": {"blocks": blocks}}));
+    chat.post("got moved");
+    assert_has(chat.heard(), r"Read this (https://example.com/r)\nsay-moved");
+    chat.send(&format!("group:{FORMER}"), &["-m", "a notice"]);
+    assert_eq!((chat.post("a notice").to, chat.texts().len()), (FORUM.to_string(), 2));
 }
 
 #[test]

@@ -13,7 +13,7 @@ const MAX_KNOWN_CHANNELS: usize = 500;
 pub struct Events<'a> {
     discord: &'a Discord,
     /// The bot's own.
-    id: String,
+    pub id: String,
     pub name: String,
     /// Each channel's place and name. A message says neither its thread's parent nor its channel's name.
     channels: BTreeMap<String, (Conversation, Option<String>)>,
@@ -32,15 +32,17 @@ impl<'a> Events<'a> {
             return Ok(());
         }
         let (replied, forwarded) = (&message["referenced_message"], &message["message_snapshots"][0]["message"]);
-        let own = self.words(message);
+        let (own, role) = (self.words(message), self.own_role_in(message));
+        let own = role.as_ref().and_then(|role| own.strip_prefix(role)).map_or(&*own, str::trim_start).to_owned();
         let text = if forwarded.is_object() { format!("[Forwarded]\n{}", self.words(forwarded)) } else { own };
         let attachments = Vec::from_iter(attachments(message).chain(attachments(forwarded)));
-        if text.is_empty() && attachments.is_empty() {
+        if text.is_empty() && attachments.is_empty() && role.is_none() {
             return Ok(());
         }
         let quote = || Quote { id: id_of(replied), sender: name(&replied["author"]), text: self.words(replied) };
         let quote = replied.is_object().then(quote);
-        let mentioned = list(&message["mentions"]).chain([&replied["author"]]).any(|user| user["id"] == self.id);
+        let mentioned =
+            role.is_some() || list(&message["mentions"]).chain([&replied["author"]]).any(|user| user["id"] == self.id);
         let Some(place) = self.in_channel(message, &message["author"])? else { return Ok(()) };
         channel::deliver(&Incoming { text, mentioned, attachments, quote, ..place })
     }
@@ -66,6 +68,14 @@ impl<'a> Events<'a> {
         let _ = self.discord.call("POST", &callback, &response);
         let Some(place) = self.in_channel(interaction, user)? else { return Ok(()) };
         channel::deliver(&Incoming { text, context, mentioned: true, command: true, ..place })
+    }
+
+    /// How the message mentions the role that Discord made for the bot. That has the bot's name, so people pick it too.
+    fn own_role_in(&self, message: &Value) -> Option<String> {
+        let named = message["mention_roles"].as_array().filter(|roles| !roles.is_empty())?;
+        let roles = self.discord.get(&format!("guilds/{}/roles", message["guild_id"].as_str()?)).ok()?;
+        let own = list(&roles).find(|role| role["tags"]["bot_id"] == self.id && named.contains(&role["id"]))?;
+        Some(format!("<@&{}>", id_of(own)))
     }
 
     /// An empty message from `user`, in the place of `event`. `None` if the bot may not see that place.
@@ -118,8 +128,8 @@ pub fn conversation(channel: &Value) -> Conversation {
     let is_thread = matches!(channel["type"].as_u64(), Some(10..=12));
     let (id, community) = (id_of(channel), string(&channel["guild_id"]));
     match string(&channel["parent_id"]).filter(|_| is_thread) {
-        Some(parent) => Conversation { id: parent, thread: Some(id), community },
-        None => Conversation { id, thread: None, community },
+        Some(parent) => Conversation { thread: Some(id), community, ..Conversation::new(parent) },
+        None => Conversation { community, ..Conversation::new(id) },
     }
 }
 

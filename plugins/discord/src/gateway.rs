@@ -36,17 +36,22 @@ struct Session {
     url: String,
     /// The number of the last event that was dealt with.
     seq: u64,
+    /// The bot and its intents, which a session keeps for as long as it is resumed.
+    #[serde(default)]
+    login: (String, u64),
 }
 
 pub fn listen(discord: &Discord) -> Result<()> {
     let mut events = Events::new(discord)?;
+    let content = if discord.intents["messageContent"] == false { 0 } else { MESSAGE_CONTENT };
+    let login = (events.id.clone(), GUILD_MESSAGES | DIRECT_MESSAGES | content);
     loop {
-        Connection::open(discord)?.run(&mut events)?;
+        Connection::open(discord, login.clone())?.run(&mut events)?;
     }
 }
 
-struct Connection<'a> {
-    discord: &'a Discord,
+struct Connection {
+    login: (String, u64),
     socket: WebSocket,
     session: Option<Session>,
     interval: Duration,
@@ -55,17 +60,17 @@ struct Connection<'a> {
     answered: bool,
 }
 
-impl<'a> Connection<'a> {
-    fn open(discord: &'a Discord) -> Result<Self> {
+impl Connection {
+    fn open(discord: &Discord, login: (String, u64)) -> Result<Self> {
         let connect =
             |url: &str| WebSocket::connect(&format!("{}/?v=10&encoding=json", url.trim_end_matches('/')), &[]);
-        let session: Option<Session> = storage::get(SESSION_KEY)?;
+        let session = storage::get::<Session>(SESSION_KEY)?.filter(|session| session.login == login);
         let socket = match session.as_ref().and_then(|session| connect(&session.url).ok()) {
             Some(socket) => socket,
             None => connect(&address(discord)?)?,
         };
         let next_beat = Instant::now() + HELLO_TIMEOUT;
-        Ok(Self { discord, socket, session, interval: HELLO_TIMEOUT, next_beat, answered: false })
+        Ok(Self { login, socket, session, interval: HELLO_TIMEOUT, next_beat, answered: false })
     }
 
     /// Returns when Discord asks for a new connection.
@@ -128,16 +133,15 @@ impl<'a> Connection<'a> {
         if let Some(session) = &self.session {
             return self.send(RESUME, json!({"session_id": session.id, "seq": session.seq}));
         }
-        let content = if self.discord.intents["messageContent"] == false { 0 } else { MESSAGE_CONTENT };
         let properties = json!({"os": "wasi", "browser": "openclaw", "device": "openclaw"});
-        self.send(IDENTIFY, json!({"intents": GUILD_MESSAGES | DIRECT_MESSAGES | content, "properties": properties}))
+        self.send(IDENTIFY, json!({"intents": self.login.1, "properties": properties}))
     }
 
     fn dispatch(&mut self, events: &mut Events, payload: &Value, data: &Value) -> Result<()> {
         let name = payload["t"].as_str().unwrap_or_default();
         if name == "READY" {
             let url = data["resume_gateway_url"].as_str().unwrap_or_default().into();
-            self.session = Some(Session { id: data["session_id"].clone(), url, seq: 0 });
+            self.session = Some(Session { id: data["session_id"].clone(), url, seq: 0, login: self.login.clone() });
         }
         match name {
             "MESSAGE_CREATE" => events.message(data)?,

@@ -23,6 +23,9 @@ openclaw_sdk::channel!(Discord);
 const MAX_TEXT: usize = 2000;
 const MAX_COMMANDS: usize = 100;
 const MAX_DESCRIPTION: usize = 100;
+/// Where commands are offered: in servers, and in the bot's direct chats. Discord's default adds the private chats of
+/// other people, which would pass for the bot's own.
+const OWN_CHATS: [u8; 2] = [0, 1];
 
 /// Flags of a message.
 const EPHEMERAL: u64 = 1 << 6;
@@ -122,9 +125,9 @@ impl Channel for Discord {
         }
         let menu = commands.iter().take(MAX_COMMANDS).map(|command| {
             let description = Some(command.description.trim()).filter(|it| !it.is_empty()).unwrap_or(&command.name);
-            let description = &description[..description.floor_char_boundary(MAX_DESCRIPTION)];
+            let description = String::from_iter(description.chars().take(MAX_DESCRIPTION));
             let input = json!({"type": 3, "name": "input", "description": "What follows the command"});
-            json!({"name": command.name, "description": description, "options": [input]})
+            json!({"name": command.name, "description": description, "options": [input], "contexts": OWN_CHATS})
         });
         let application = id_of(&self.get("applications/@me")?);
         self.call("PUT", &format!("applications/{application}/commands"), &menu.collect()).map(drop)

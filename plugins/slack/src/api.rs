@@ -42,7 +42,12 @@ fn failure(method: &str, answer: &Value) -> Failure {
         "ratelimited" | "internal_error" | "fatal_error" | "service_unavailable" | "request_timeout" => {
             return Failure::Transient(message, None);
         }
-        "invalid_auth" | "not_authed" | "token_revoked" | "token_expired" | "not_allowed_token_type" => {
+        "invalid_auth"
+        | "not_authed"
+        | "token_revoked"
+        | "token_expired"
+        | "account_inactive"
+        | "not_allowed_token_type" => {
             if method == "apps.connections.open" { APP_TOKEN_ADVICE } else { BOT_TOKEN_ADVICE }.into()
         }
         "missing_scope" => format!("Give the app the scope {}, and install it again", string(&answer["needed"])),

@@ -2,8 +2,8 @@
 
 use std::collections::BTreeMap;
 
-use openclaw_sdk::channel::{Attachment, Conversation, Failure, Incoming, Kind, Quote, Result, Sender};
-use openclaw_sdk::{Value, json};
+use openclaw_sdk::channel::{Attachment, Channel, Conversation, Failure, Incoming, Kind, Quote, Result, Sender};
+use openclaw_sdk::{Value, json, log};
 
 use crate::api::string;
 use crate::{Slack, text, threads};
@@ -46,13 +46,19 @@ impl<'a> Events<'a> {
         incoming.mentioned = event["type"] == "app_mention" || written.contains(&mention);
         incoming.sender.bot = event["bot_id"].is_string();
         incoming.attachments = event["files"].as_array().into_iter().flatten().filter_map(attachment).collect();
+        if let Some(shared) = event["attachments"].as_array().into_iter().flatten().find(|it| it["is_share"] == true) {
+            let (sender, text) =
+                (shared["author_name"].as_str().map(String::from), text::plain(&string(&shared["text"])));
+            incoming.quote = Some(Quote { id: string(&shared["ts"]), sender, text });
+        }
         if let Some(root) = event["thread_ts"].as_str().filter(|root| *root != incoming.id) {
             self.put_in_thread(&mut incoming, root, event["parent_user_id"] == self.user)?;
         } else if incoming.mentioned && self.slack.reply_to_mode.as_ref().is_some_and(|mode| mode != "off") {
             // The answer will start a thread, and what follows there must find this message in its session.
             incoming.conversation.thread = Some(incoming.id.clone());
         }
-        Ok((!incoming.text.is_empty() || !incoming.attachments.is_empty()).then_some(incoming))
+        let is_empty = incoming.text.is_empty() && incoming.attachments.is_empty() && incoming.quote.is_none();
+        Ok((!is_empty).then_some(incoming))
     }
 
     /// `/openclaw TEXT` says the text, and any other command is the gateway's of that name.
@@ -67,13 +73,20 @@ impl<'a> Events<'a> {
             "agentstatus" => format!("/status {input}"),
             name => format!("/{name} {input}"),
         };
+        let mut place = self.in_channel(&payload["channel_id"], &payload["team_id"], &payload["user_id"])?;
+        if place.kind == Kind::Direct {
+            // A command can be given in a private chat with somebody else, which must not pass for the app's own.
+            let complain = |failure: &Failure| log::warn(&format!("a command is ignored: {failure:?}"));
+            place.conversation.id = self.slack.resolve(&place.sender.id).inspect_err(complain).ok()?.id;
+        }
+        let is_away = payload["channel_id"] != place.conversation.id;
         Some(Incoming {
             id: format!("command-{}", payload["trigger_id"].as_str()?),
             text: text.trim().into(),
             mentioned: true,
             command: true,
-            context: json!({"responseUrl": payload["response_url"], "user": payload["user_id"]}),
-            ..self.in_channel(&payload["channel_id"], &payload["team_id"], &payload["user_id"])?
+            context: json!({"responseUrl": payload["response_url"], "user": payload["user_id"], "isAway": is_away}),
+            ..place
         })
     }
 
@@ -107,6 +120,7 @@ impl<'a> Events<'a> {
         incoming.mentioned |= part.is_some() && implicit["threadParticipation"] != false;
         // The agent comes new to the thread, and needs to know what it is about.
         if part != Some(true)
+            && incoming.quote.is_none()
             && (incoming.mentioned || incoming.kind == Kind::Direct)
             && let Ok(thread) =
                 self.slack.call("conversations.replies", json!({"channel": channel, "ts": root, "limit": 1}))

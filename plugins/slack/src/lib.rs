@@ -20,7 +20,7 @@ use crate::api::{accepted, string};
 openclaw_sdk::manifest!();
 openclaw_sdk::channel!(Slack);
 
-/// Slack cuts a longer message in two wherever it likes, and refuses a longer edit.
+/// In bytes. Slack cuts a longer message in two wherever it likes, and refuses a longer edit.
 const MAX_TEXT: usize = 4000;
 
 #[derive(Default, Deserialize)]
@@ -52,8 +52,15 @@ impl Channel for Slack {
     }
 
     fn format(&self, markdown: &str) -> Vec<String> {
-        let parts = markup::split(markdown, Dialect::Slack, self.text_chunk_limit.unwrap_or(MAX_TEXT).min(MAX_TEXT));
-        parts.into_iter().map(|part| part.text).collect()
+        let mut limit = self.text_chunk_limit.unwrap_or(MAX_TEXT).min(MAX_TEXT);
+        // Splitting counts UTF-16 units, which are one to three bytes each.
+        loop {
+            let parts = markup::split(markdown, Dialect::Slack, limit);
+            if parts.iter().all(|part| part.text.len() <= MAX_TEXT) || limit <= MAX_TEXT / 3 {
+                return parts.into_iter().map(|part| part.text).collect();
+            }
+            limit = (limit * 3 / 4).max(MAX_TEXT / 3);
+        }
     }
 
     /// `channel:ID`, `user:ID`, an id that is either, or `#name`.
@@ -142,7 +149,7 @@ impl Channel for Slack {
 impl Slack {
     /// Whether this is the answer to a slash command, for the eyes of the one who gave it.
     fn answers_privately(&self, envelope: &Envelope) -> bool {
-        envelope.context.is_object() && self.slash_command["ephemeral"] != false
+        envelope.context.is_object() && (self.slash_command["ephemeral"] != false || envelope.context["isAway"] == true)
     }
 
     /// The channel and the thread. To reply to a message is to start a thread under it.

@@ -18,19 +18,39 @@ impl Telegram {
         if let Some(params) = params.as_object_mut() {
             params.retain(|_, value| !value.is_null());
         }
-        result(method, http::post(self.url(method)).json(&params)?)
+        self.request(method, params, |request, params| Ok(request.json(params)?))
     }
 
-    pub fn upload(&self, method: &str, params: &Value, field: &str, file: &File) -> Result<Value> {
-        let form = Form::new().fields(params).file(field, &file.name, &file.mime_type, &file.data);
-        result(method, http::post(self.url(method)).form(form))
+    pub fn upload(&self, method: &str, params: Value, field: &str, file: &File) -> Result<Value> {
+        self.request(method, params, |request, params| {
+            Ok(request.form(Form::new().fields(params).file(field, &file.name, &file.mime_type, &file.data)))
+        })
+    }
+
+    /// What is sent to a group that has become a supergroup goes to that.
+    fn request(
+        &self,
+        method: &str,
+        mut params: Value,
+        with_body: impl Fn(Request, &Value) -> Result<Request>,
+    ) -> Result<Value> {
+        let exchange = |params: &Value| -> Result<(u16, Value)> {
+            let response = with_body(http::post(self.url(method)), params)?.send()?;
+            let (status, succeeded) = (response.status, response.is_success());
+            Ok((status, if succeeded { response.json()? } else { response.json().unwrap_or_default() }))
+        };
+        let (mut status, mut answer) = exchange(&params)?;
+        if let Some(id) = answer["parameters"]["migrate_to_chat_id"].as_i64().filter(|_| method.starts_with("send")) {
+            params["chat_id"] = id.into();
+            // The supergroup numbers its messages anew.
+            params.as_object_mut().map(|params| params.remove("reply_parameters"));
+            (status, answer) = exchange(&params)?;
+        }
+        result(method, status, answer)
     }
 }
 
-fn result(method: &str, request: Request) -> Result<Value> {
-    let response = request.send()?;
-    let (status, succeeded) = (response.status, response.is_success());
-    let mut answer: Value = if succeeded { response.json()? } else { response.json().unwrap_or_default() };
+fn result(method: &str, status: u16, mut answer: Value) -> Result<Value> {
     if answer["ok"] == true {
         return Ok(answer["result"].take());
     }

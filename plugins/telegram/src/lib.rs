@@ -7,7 +7,7 @@ mod menu;
 mod message;
 mod updates;
 
-use openclaw_sdk::channel::{Channel, Command, Conversation, Envelope, Failure, File, Result};
+use openclaw_sdk::channel::{Button, Channel, Command, Conversation, Envelope, Failure, File, Result};
 use openclaw_sdk::http::{self, Response};
 use openclaw_sdk::markup::{self, Dialect};
 use openclaw_sdk::{Value, json};
@@ -18,6 +18,8 @@ openclaw_sdk::channel!(Telegram);
 
 const MAX_TEXT: usize = 4096;
 const MAX_PHOTO_BYTES: usize = 10 << 20;
+/// Telegram leaves out those past the eighth, and a phone has no room for the labels of more than this.
+const BUTTONS_IN_A_ROW: usize = 3;
 
 #[derive(Deserialize)]
 #[serde(default, rename_all = "camelCase")]
@@ -71,7 +73,7 @@ impl Channel for Telegram {
             "video/mp4" => ("sendVideo", "video"),
             _ => ("sendDocument", "document"),
         };
-        let upload = |method, field| self.upload(method, &address(envelope), field, &file);
+        let upload = |method, field| self.upload(method, address(envelope), field, &file);
         let sent = match upload(method, field) {
             // A long screenshot is no photo to Telegram, and some people accept no voice messages.
             Err(Failure::Permanent(_)) if field != "document" => upload("sendDocument", "document"),
@@ -130,13 +132,14 @@ impl Telegram {
 /// The parameters that every method for sending has.
 fn address(envelope: &Envelope) -> Value {
     const GENERAL_TOPIC: i64 = 1;
-    let buttons = envelope.buttons.iter().map(|button| json!({"text": button.label, "callback_data": button.text}));
+    let button = |button: &Button| json!({"text": button.label, "callback_data": button.text});
+    let rows = envelope.buttons.chunks(BUTTONS_IN_A_ROW).map(|row| Value::from_iter(row.iter().map(button)));
     let reply = |id| json!({"message_id": id, "allow_sending_without_reply": true});
     json!({
         "chat_id": envelope.conversation.id,
         "message_thread_id": number(&envelope.conversation.thread).filter(|topic| *topic != GENERAL_TOPIC),
         "reply_parameters": number(&envelope.reply_to).map(reply),
-        "reply_markup": (buttons.len() > 0).then(|| json!({"inline_keyboard": [Value::from_iter(buttons)]})),
+        "reply_markup": (rows.len() > 0).then(|| json!({"inline_keyboard": Value::from_iter(rows)})),
     })
 }
 

@@ -128,7 +128,26 @@ fn words(message: &Value) -> String {
             format!("[Contact] {} {}", name(contact).unwrap_or_default(), field("/contact/phone_number"))
         }
         (.., Value::Object(_)) => format!("[Sticker] {}", field("/sticker/emoji")),
+        _ if text.is_empty() => rich_words(&message["rich_message"], ""),
         _ => String::from_utf16_lossy(&text),
+    }
+}
+
+/// The words of a rich message, or of any part of one. `between` separates the members of a list.
+fn rich_words(part: &Value, between: &str) -> String {
+    const INLINE: [&str; 5] = ["summary", "text", "expression", "alternative_text", "caption"];
+    let join =
+        |words: Vec<String>, between| Vec::from_iter(words.into_iter().filter(|it| !it.is_empty())).join(between);
+    match part {
+        Value::String(text) => text.clone(),
+        Value::Array(parts) => join(parts.iter().map(|part| rich_words(part, between)).collect(), between),
+        Value::Object(_) => {
+            let nested = ["blocks", "items", "cells"].map(|field| rich_words(&part[field], "\n"));
+            let words =
+                join(INLINE.map(|field| rich_words(&part[field], "")).into_iter().chain(nested).collect(), "\n");
+            part["url"].as_str().map(|url| format!("{words} ({url})")).unwrap_or(words)
+        }
+        _ => String::new(),
     }
 }
 

@@ -1,10 +1,10 @@
-//! Long polling. Telegram keeps an update until a later poll confirms it, so nothing needs storing here.
+//! Long polling. Telegram keeps an update until a later poll confirms it, so no cursor is stored.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
 
-use openclaw_sdk::channel::{self, Result};
-use openclaw_sdk::{Value, json};
+use openclaw_sdk::channel::{self, Incoming, Kind, Result};
+use openclaw_sdk::{Value, json, storage};
 
 use crate::Telegram;
 use crate::message::Bot;
@@ -59,9 +59,12 @@ fn album_of(update: &Value) -> Option<&str> {
 
 /// One update, or all of an album's as one message.
 fn deliver(telegram: &Telegram, bot: &Bot, updates: &[Value]) -> Result<()> {
-    let query = &updates[0]["callback_query"];
+    let (message, query) = (&updates[0]["message"], &updates[0]["callback_query"]);
+    if let Some(former) = message["migrate_from_chat_id"].as_i64() {
+        storage::set(&former_key(&message["chat"]["id"].to_string()), &former.to_string())?;
+    }
     if let Some(pressed) = bot.read_button(query) {
-        channel::deliver(&pressed)?;
+        hand_in(pressed)?;
         // This only stops the button's spinner, and is refused once the press is a few seconds old.
         let _ = telegram.call("answerCallbackQuery", json!({"callback_query_id": query["id"]}));
     }
@@ -72,5 +75,17 @@ fn deliver(telegram: &Telegram, bot: &Bot, updates: &[Value]) -> Result<()> {
         whole.attachments.extend(next.attachments);
         whole
     });
-    whole.as_ref().map_or(Ok(()), channel::deliver)
+    whole.map_or(Ok(()), hand_in)
+}
+
+/// A group gets a new id when it becomes a supergroup, and the config may still have the old one.
+fn hand_in(mut message: Incoming) -> Result<()> {
+    if message.kind == Kind::Group {
+        message.aliases.extend(storage::get::<String>(&former_key(&message.conversation.id))?);
+    }
+    channel::deliver(&message)
+}
+
+fn former_key(group: &str) -> String {
+    format!("former-v1/{group}")
 }

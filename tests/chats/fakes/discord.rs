@@ -235,6 +235,7 @@ fn call(seen: &Seen, state: &mut State, record: &mut Record) -> Result<Value, Re
             let allowance = json!({"total": 1000, "remaining": 999, "reset_after": 1, "max_concurrency": 1});
             return Ok(json!({"url": format!("ws://{}/socket/first", state.host), "session_start_limit": allowance}));
         }
+        ("GET", ["guilds", GUILD, "roles"]) => return Ok(json!([{"id": "55"}, {"id": "77", "tags": {"bot_id": BOT}}])),
         ("GET", ["channels", id]) => return Ok(channel(id)),
         ("POST", ["users", "@me", "channels"]) if body["recipient_id"] == "501" => return Ok(channel(DIRECT)),
         ("POST", ["channels", to, "messages"]) => {
@@ -270,10 +271,14 @@ fn call(seen: &Seen, state: &mut State, record: &mut Record) -> Result<Value, Re
             record.reactions.push(id.to_string())
         }
         ("PUT", ["applications", "7001", "commands"]) => {
-            let fine =
-                |it: &Value| fits(&text(&it["name"]).unwrap(), 32) && fits(&text(&it["description"]).unwrap(), 100);
+            let fine = |it: &Value| {
+                fits(&text(&it["name"]).unwrap(), 32)
+                    && (1..=100).contains(&text(&it["description"]).unwrap().chars().count())
+            };
             let valid = list(&body).iter().all(|it| fine(it) && list(&it["options"]).iter().all(fine));
             require(valid && list(&body).len() <= 100, 400, "Invalid Form Body")?;
+            let is_confined = |it: &Value| it["contexts"].as_array().is_some_and(|all| !all.contains(&json!(2)));
+            require(list(&body).iter().all(is_confined), 400, "it would be offered in other people's private chats")?;
             record.menu = list(&body).iter().filter_map(|command| text(&command["name"])).collect();
             return Ok(body);
         }
@@ -305,7 +310,8 @@ fn message(to: &str, body: &Value, file: Option<(String, Vec<u8>)>) -> Result<Po
     require(!voice || (described && content.is_empty()), 400, "Voice messages must have supporting metadata")?;
     let buttons = list(&body["components"]).iter().flat_map(|row| list(&row["components"]));
     let buttons = Vec::from_iter(buttons.map(|button| text(&button["custom_id"]).unwrap_or_default()));
-    require(buttons.iter().all(|id| fits(id, 100)), 400, "bad custom_id")?;
+    let is_unique = |id| buttons.iter().filter(|other| *other == id).count() == 1;
+    require(buttons.iter().all(|id| fits(id, 100) && is_unique(id)), 400, "bad custom_id")?;
     let kind = if voice { FileKind::Voice } else { FileKind::Image };
     let (file, reply_to) = (file.map(|(_, bytes)| (kind, bytes)), text(&body["message_reference"]["message_id"]));
     Ok(Post { to: to.into(), text: content, file, reply_to, buttons, ephemeral: flags & 64 != 0, ..Post::default() })

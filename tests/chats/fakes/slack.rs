@@ -78,7 +78,7 @@ impl Service for Slack {
 
     fn press(&self, post: &Post) {
         let payload = json!({
-            "type": "block_actions", "trigger_id": "1.2.abc", "team": {"id": "T1"}, "user": {"id": Self::ADA},
+            "type": "block_actions", "trigger_id": post.id, "team": {"id": "T1"}, "user": {"id": Self::ADA},
             "channel": {"id": post.to}, "message": {"ts": post.id}, "actions": [{"type": "button", "value": post.buttons[0]}],
         });
         self.state.lock().envelope("interactive", payload);
@@ -92,9 +92,9 @@ impl Slack {
     }
 
     /// `hook` ends the command's response URL. One that is `expired` takes no answer.
-    pub fn command(&self, command: &str, text: &str, hook: &str) {
+    pub fn command(&self, channel: &str, command: &str, text: &str, hook: &str) {
         let payload = json!({
-            "command": command, "text": text, "user_id": Self::ADA, "channel_id": GENERAL, "team_id": "T1",
+            "command": command, "text": text, "user_id": Self::ADA, "channel_id": channel, "team_id": "T1",
             "trigger_id": hook, "response_url": format!("{}/commands/{hook}", self.server.url()),
         });
         self.state.lock().envelope("slash_commands", payload);
@@ -216,6 +216,7 @@ fn call(method: &str, params: &Value, state: &mut State, record: &mut Record) ->
         }
         "chat.update" => {
             only(params, "channel ts text parse")?;
+            require(field("text").len() <= 4000, 200, "msg_too_long")?;
             record.find(&to, &field("ts")).ok_or((200, "message_not_found".into()))?.text = message(params)?.text;
             state.event(json!({"channel": to, "subtype": "message_changed", "text": "own"}));
             json!({"ts": params["ts"]})

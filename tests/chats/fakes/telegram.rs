@@ -7,6 +7,8 @@ use super::*;
 const TOKEN: &str = "7000:telegram-bot-token";
 pub const BOT: i64 = 7000;
 pub const FORUM: i64 = -1001234;
+/// What the forum was, before it became a supergroup.
+pub const FORMER: i64 = -55;
 pub const TOPIC: i64 = 42;
 const ADDRESS: &str = "chat_id message_thread_id reply_parameters reply_markup";
 
@@ -65,9 +67,10 @@ impl Service for Telegram {
 
     fn press(&self, post: &Post) {
         let message = json!({"message_id": post.id.parse::<i64>().unwrap(), "chat": {"id": 501, "type": "private"}});
-        self.state
-            .lock()
-            .update("callback_query", json!({"id": "77", "from": ada(), "message": message, "data": post.buttons[0]}));
+        self.state.lock().update(
+            "callback_query",
+            json!({"id": post.id, "from": ada(), "message": message, "data": post.buttons[0]}),
+        );
     }
 }
 
@@ -123,6 +126,14 @@ fn answer(seen: &Seen, state: &Shared<State>, record: &Shared<Record>) -> Answer
             return Answer::json(
                 429,
                 json!({"ok": false, "error_code": 429, "description": description, "parameters": wait}),
+            );
+        }
+        Some("sendMessage") if text(&seen.json()["chat_id"]) == Some(FORMER.to_string()) => {
+            let (description, to) =
+                ("Bad Request: group chat was upgraded to a supergroup chat", json!({"migrate_to_chat_id": FORUM}));
+            return Answer::json(
+                400,
+                json!({"ok": false, "error_code": 400, "description": description, "parameters": to}),
             );
         }
         Some(method) => {
@@ -213,7 +224,7 @@ fn call(method: &str, (params, file): Parts, state: &mut State, record: &mut Rec
         "deleteMessage" => record.delete(&field("chat_id"), &field("message_id"))?,
         "setMyCommands" => record.menu = menu(list(&params["commands"]))?,
         "deleteWebhook" => state.webhook_deleted = true,
-        "answerCallbackQuery" if params["callback_query_id"] == "77" => {}
+        "answerCallbackQuery" if params["callback_query_id"].is_string() => {}
         _ => return Err((404, format!("Not Found: {method}"))),
     }
     Ok(true.into())
@@ -223,7 +234,7 @@ fn address(params: &Value) -> Result<Post, Refusal> {
     let (to, thread) = (text(&params["chat_id"]).unwrap_or_default(), text(&params["message_thread_id"]));
     require(["501", "502", &FORUM.to_string()].contains(&&*to), 400, "Bad Request: chat not found")?;
     require(thread.is_none() || params["message_thread_id"] == TOPIC, 400, "Bad Request: message thread not found")?;
-    let buttons = list(&params["reply_markup"]["inline_keyboard"]).iter().flat_map(list);
+    let buttons = list(&params["reply_markup"]["inline_keyboard"]).iter().flat_map(|row| list(row).iter().take(8));
     let buttons = Vec::from_iter(buttons.map(|button| text(&button["callback_data"]).unwrap_or_default()));
     require(buttons.iter().all(|data| (1..=64).contains(&data.len())), 400, "Bad Request: BUTTON_DATA_INVALID")?;
     Ok(Post { to, thread, buttons, reply_to: text(&params["reply_parameters"]["message_id"]), ..Post::default() })
