@@ -64,18 +64,38 @@ fn plugins_tools_and_skills_can_be_understood_and_changed() {
 #[test]
 #[ignore = "needs chromium"]
 fn the_canvas_runs_the_agents_page_and_reaches_nothing() {
-    let (home, outside) = (Home::new(), Server::start(|_| Answer::new(200, "")));
-    let gateway = home.gateway();
+    let outside = Server::start(|_| Answer::new(200, ""));
+    let html = format!(
+        "<style>@keyframes in {{ from {{ opacity: 0 }} }} canvas {{ animation: in 1s }} body {{ margin: 0 }}</style>\
+         <!-- a -- b --><h1 @click=go>图表\u{1}</h1><a href={0}/c>more</a><img src={0}/a>\
+         <div style='margin: 200vh 0'><canvas></canvas></div><script>var sum = 6 * 7</script>",
+        outside.url()
+    );
+    let model = Model::script([Says::call("canvas", json!({"action": "present", "html": html})), Says::Results]);
+    let mut home = Home::new();
+    let gateway = home.use_model(&model).gateway();
     let page = Page::signed_in(&home);
     let eval = |script: &str| gateway.call("canvas", json!({"action": "eval", "javaScript": script}));
     assert_has(eval("1").unwrap_err(), "the canvas is empty");
 
-    let html = format!("<h1>Chart</h1><canvas></canvas><img src={}/a><script>var sum = 6 * 7</script>", outside.url());
-    gateway.call("canvas", json!({"action": "present", "html": html})).unwrap();
+    page.say("Draw it");
+    page.shows("done: Shown on Control UI.");
     page.shows("Written by the agent");
-    assert_has(eval("Promise.resolve(document.querySelector('h1').textContent + sum)").unwrap(), "Chart42");
+    let draw = "document.querySelector('a').click();
+        const chart = document.querySelector('canvas'), pen = chart.getContext('2d');
+        pen.fillStyle = 'rgb(9, 99, 199)'; pen.fillRect(0, 0, 99, 99); chart.scrollIntoView();
+        Promise.resolve(document.querySelector('h1').textContent.slice(0, 2) + sum)";
+    assert_has(eval(draw).unwrap(), "图表42");
     let (_, snapshot) = gateway.post("/tools/invoke", json!({"tool": "canvas", "args": {"action": "snapshot"}}));
-    assert_has(snapshot, "iVBORw0KGgo");
+    let colour = format!(
+        "const shot = Object.assign(new Image(), {{src: 'data:image/png;base64,' + {}}});
+         shot.decode().then(() => {{
+             const pen = new OffscreenCanvas(99, 99).getContext('2d');
+             return pen.drawImage(shot, 0, 0) ?? pen.getImageData(50, 50, 1, 1).data.join();
+         }})",
+        snapshot["result"]["content"][0]["data"]
+    );
+    assert_eq!(eval(&colour), Ok("9,99,199,255".into()), "{snapshot}");
 
     assert_has(eval("localStorage.length").unwrap_err(), "SecurityError");
     assert_has(eval("parent.document.title").unwrap_err(), "SecurityError");
@@ -84,5 +104,10 @@ fn the_canvas_runs_the_agents_page_and_reaches_nothing() {
     assert_has(navigated.unwrap_err(), "loads no outside pages");
     gateway.call("canvas", json!({"action": "hide"})).unwrap();
     page.has(".canvas[hidden]");
+
+    gateway.call("canvas", json!({"action": "present"})).unwrap();
+    eval(&format!("setTimeout(() => location = '{}/d', 500)", outside.url())).unwrap();
+    page.has(".canvas[hidden]");
+    assert_has(eval("1").unwrap_err(), "the canvas is empty");
     assert!(outside.seen().is_empty());
 }

@@ -134,9 +134,5 @@ fn image(payload: &Value) -> Option<Content> {
 /// The type comes from the bytes, since a provider refuses every request of a session with a mislabelled image.
 pub fn decode_snapshot(payload: &Value) -> Option<(&'static str, Vec<u8>)> {
     let bytes = BASE64_STANDARD.decode(payload["base64"].as_str()?).ok()?;
-    match bytes[..] {
-        [0x89, b'P', b'N', b'G', ..] => Some(("image/png", bytes)),
-        [0xff, 0xd8, 0xff, ..] => Some(("image/jpeg", bytes)),
-        _ => None,
-    }
+    Some((openclaw_files::image_type(&bytes)?, bytes))
 }

@@ -20,10 +20,16 @@ export function canvasPanel(gateway) {
   const ask = (command, params) =>
     new Promise((resolve, reject) => {
       if (!frame) throw new Error("the canvas is empty; present some HTML first");
-      const { port1, port2 } = new MessageChannel();
+      const [asked, { port1, port2 }] = [frame, new MessageChannel()];
       port1.addEventListener("message", ({ data }) => {
-        port1.close();
-        if (data.error === undefined) resolve(data.payload);
+        // The port of `present` stays open, to say when a script takes the frame elsewhere.
+        if (data.left || command !== "present") port1.close();
+        if (data.left && frame === asked) {
+          frame = undefined;
+          hide();
+        }
+        if (data.left) reject(new Error("the page left the canvas, which shows no other"));
+        else if (data.error === undefined) resolve(data.payload);
         else reject(new Error(String(data.error)));
       });
       port1.start();
