@@ -13,6 +13,7 @@ use serde_json::Value;
 
 use crate::Dispatcher;
 use crate::exposure::SEARCH_TOOLS;
+use crate::settings::Switch;
 use crate::toolbox::Entry;
 
 pub const CODE_TOOL: &str = "code_execution";
@@ -28,36 +29,22 @@ pub fn describe(schema: &mut Schema) {
     schema.add::<Setting>(&["tools.codeMode", "agents.entries.*.tools.codeMode"]);
 }
 
-/// Whether a model calls its tools from a script. The default is `auto`.
+/// Whether a model calls its tools from a script. The default is `auto`: only if its `compat.codeMode` is `preferred`.
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected true, false, \"auto\" or { enabled: true }")]
 enum Setting {
-    Plain(Enabled),
-    Detailed { enabled: Option<Enabled> },
-}
-
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(untagged)]
-enum Enabled {
-    Always(bool),
-    Auto(Auto),
-}
-
-/// Only for a model whose `compat.codeMode` is `preferred`.
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-enum Auto {
-    Auto,
+    Plain(Switch),
+    Detailed { enabled: Option<Switch> },
 }
 
 /// By agent.
-pub struct CodeMode(HashMap<String, Enabled>);
+pub struct CodeMode(HashMap<String, Switch>);
 
 impl CodeMode {
     pub fn load(config: &Config) -> Result<Self, ConfigError> {
         let shared = match config.section::<Option<Setting>>("tools.codeMode")? {
-            Some(setting) => setting.enabled().unwrap_or(Enabled::Always(false)),
-            None => Enabled::Auto(Auto::Auto),
+            Some(setting) => setting.enabled().unwrap_or(Switch::Always(false)),
+            None => Switch::AUTO,
         };
         let of_agent = |id: &str| {
             let own: Option<Setting> = config.section(Config::agent_key(id).join("tools").join("codeMode"))?;
@@ -69,14 +56,14 @@ impl CodeMode {
     /// `compat` is that of the caller's model.
     pub fn is_on(&self, caller: &Caller, compat: &Value) -> bool {
         match self.0.get(&caller.agent) {
-            Some(Enabled::Always(is_on)) => *is_on,
+            Some(Switch::Always(is_on)) => *is_on,
             _ => compat["codeMode"] == "preferred",
         }
     }
 }
 
 impl Setting {
-    fn enabled(self) -> Option<Enabled> {
+    fn enabled(self) -> Option<Switch> {
         match self {
             Self::Plain(enabled) => Some(enabled),
             Self::Detailed { enabled } => enabled,

@@ -2,8 +2,6 @@
 
 use std::time::Duration;
 
-use jiff::Timestamp;
-use jiff::tz::TimeZone;
 use openclaw_api::{Call, ModelRef, ModelServer};
 use openclaw_config::ConfigError;
 use serde_json::{Value, json};
@@ -18,14 +16,12 @@ impl Dispatcher {
     /// What `memory-search.settings` answers. `wit/memory.wit` is the reference.
     pub(crate) fn search_settings(&self, agent: &str) -> Value {
         let Some(settings) = self.parts.slots.searches.get(agent) else { return json!({}) };
-        let zone =
-            self.config().get("agents.defaults.userTimezone").and_then(|name| TimeZone::get(name.as_str()?).ok());
         json!({
             "enabled": settings.enabled,
             "maxResults": settings.query.max_results,
             "minScore": settings.query.min_score,
             "vectors": settings.vector_space(),
-            "today": Timestamp::now().to_zoned(zone.unwrap_or_else(TimeZone::system)).date().to_string(),
+            "today": self.now().date().to_string(),
         })
     }
 
@@ -46,8 +42,8 @@ impl Dispatcher {
 
     /// The server, and its API if it is a model provider's.
     fn embedding_server(&self, settings: &SearchSettings) -> Result<(Option<String>, ModelServer), String> {
-        if let Some(remote) = settings.remote.as_ref().filter(|remote| remote.base_url.is_some()) {
-            return Ok((None, self.remote_server(remote).map_err(|error| error.to_string())?));
+        if let Some(remote @ Remote { base_url: Some(url), .. }) = &settings.remote {
+            return Ok((None, self.remote_server(remote, url).map_err(|error| error.to_string())?));
         }
         let provider = settings.provider.as_deref().unwrap_or_default().to_lowercase();
         let name = ModelRef { provider, model: settings.model.clone().unwrap_or_else(|| "embeddings".into()) };
@@ -59,11 +55,8 @@ impl Dispatcher {
         Ok((Some(model.provider.spec().api.clone()), server))
     }
 
-    fn remote_server(&self, remote: &Remote) -> Result<ModelServer, ConfigError> {
-        let (config, key) = (self.config(), remote.key.clone().join("baseUrl"));
-        config.require_variables(&key)?;
-        let base_url = remote.base_url.as_deref().and_then(|url| url.trim().parse().ok());
-        let base_url = base_url.ok_or_else(|| config.error(key, "must be a URL such as http://127.0.0.1:8080/v1"))?;
+    fn remote_server(&self, remote: &Remote, url: &str) -> Result<ModelServer, ConfigError> {
+        let base_url = self.base_url(&remote.key, url)?;
         let mut server =
             ModelServer { base_url, key: None, headers: Vec::new(), configured: true, idle_timeout: IDLE_TIMEOUT };
         self.add_keys(&mut server, remote)?;
@@ -74,10 +67,7 @@ impl Dispatcher {
         if remote.api_key.is_some() {
             server.key = self.config().secret(remote.key.clone().join("apiKey"))?;
         }
-        for name in remote.headers.keys() {
-            let value = self.config().secret(remote.key.clone().join("headers").join(name))?;
-            server.headers.extend(value.map(|value| (name.clone(), value)));
-        }
+        server.headers.extend(self.headers(&remote.key, remote.headers.keys())?);
         Ok(())
     }
 }

@@ -56,7 +56,7 @@ pub enum UsageFooter {
 /// A thinking level, by its name or by another that people use for it.
 pub fn thinking_level(word: &str) -> Result<Thinking, String> {
     Ok(match word.to_lowercase().replace(['-', '_'], "").as_str() {
-        "off" | "none" => Thinking::Off,
+        "off" | "none" | "disabled" => Thinking::Off,
         "minimal" | "min" => Thinking::Minimal,
         "low" | "on" => Thinking::Low,
         "medium" | "med" => Thinking::Medium,

@@ -10,6 +10,8 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 use serde_json::{Map, Value};
 
+use crate::options::ThinkingLevel;
+
 pub fn describe(schema: &mut Schema) {
     schema.add::<Defaults>(&["agents.defaults"]);
     schema.add::<AgentEntry>(&["agents.entries.*"]);
@@ -57,32 +59,20 @@ pub struct AgentEntry {
 #[serde(default, rename_all = "camelCase")]
 pub struct Tuning {
     /// How hard models think, unless a message or a session says otherwise. Unset leaves it to each model.
-    pub thinking_default: Option<Level>,
+    #[schemars(with = "Option<Thinking>")]
+    pub thinking_default: Option<ThinkingLevel>,
     /// Whether to pay for a provider's faster service. `"auto"` does for the first minute of each turn.
-    pub fast_mode_default: Option<FastMode>,
+    pub fast_mode_default: Option<Switch>,
     /// Passed to every model's provider.
     params: Map<String, Value>,
     /// Settings for each model, by `provider/model`.
     pub models: BTreeMap<String, ModelOptions>,
 }
 
-#[derive(Clone, Copy, Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum Level {
-    #[serde(alias = "disabled")]
-    Off,
-    Minimal,
-    Low,
-    Medium,
-    High,
-    #[serde(alias = "max", alias = "ultra")]
-    Xhigh,
-    Adaptive,
-}
-
+/// On, off, or left to the host.
 #[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
 #[serde(untagged, expecting = "expected true, false or \"auto\"")]
-pub enum FastMode {
+pub enum Switch {
     Always(bool),
     Auto(Auto),
 }
@@ -91,6 +81,14 @@ pub enum FastMode {
 #[serde(rename_all = "lowercase")]
 pub enum Auto {
     Auto,
+}
+
+impl Switch {
+    pub const AUTO: Self = Self::Auto(Auto::Auto);
+
+    pub fn is_off(self) -> bool {
+        self == Self::Always(false)
+    }
 }
 
 /// `provider/model`, or an alias from `agents.defaults.models`.
@@ -205,20 +203,6 @@ impl Settings {
 
     fn model_choices(&self, agent: &str) -> impl Iterator<Item = &ModelChoice> {
         self.agents.get(agent).and_then(|agent| agent.model.as_ref()).into_iter().chain(&self.defaults.model)
-    }
-}
-
-impl From<Level> for Thinking {
-    fn from(level: Level) -> Self {
-        match level {
-            Level::Off => Self::Off,
-            Level::Minimal => Self::Minimal,
-            Level::Low => Self::Low,
-            Level::Medium => Self::Medium,
-            Level::High => Self::High,
-            Level::Xhigh => Self::Xhigh,
-            Level::Adaptive => Self::Adaptive,
-        }
     }
 }
 

@@ -26,14 +26,14 @@ impl Dispatcher {
     /// Empty if `commands.native` is off. Bundled skills come last, so they are the first to be left out.
     pub fn menu(&self, caller: &Caller) -> Menu {
         let settings = &self.options().commands;
-        if !settings.native.is_on() {
+        if settings.native.is_off() {
             return Menu::default();
         }
         let built_in = TABLE.iter().filter(|command| settings.is_on(command)).map(|it| (it.name(), it.summary));
         let entry =
             |(name, summary): (&str, &str)| CommandSpec { name: name.replace('-', "_"), description: summary.into() };
         let mut entries: Vec<_> = built_in.chain([SKILL]).map(entry).collect();
-        entries.extend(self.added_commands(caller, settings.native_skills.is_on()));
+        entries.extend(self.added_commands(caller, !settings.native_skills.is_off()));
         let left_out: Vec<_> = entries.drain(MAX_ENTRIES.min(entries.len())..).map(|entry| entry.name).collect();
         if !left_out.is_empty() {
             tracing::warn!("a menu holds {MAX_ENTRIES} commands, so these must be typed: {}", left_out.join(", "));

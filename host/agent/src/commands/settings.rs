@@ -7,6 +7,7 @@ use serde::Deserialize;
 use serde_json::Value;
 
 use super::table::{Access, Command};
+use crate::settings::Switch;
 use crate::{Origin, Sender, Turn};
 
 #[derive(Deserialize, JsonSchema)]
@@ -15,9 +16,9 @@ pub struct CommandSettings {
     /// Whether typed messages are read for commands and directives.
     text: bool,
     /// Whether chat apps that have a menu of commands are given one.
-    pub(super) native: Auto,
+    pub(super) native: Switch,
     /// Whether that menu has the skills too.
-    pub(super) native_skills: Auto,
+    pub(super) native_skills: Switch,
     /// Turns on `! COMMAND`, which runs under the same rules as the agent's `exec`.
     pub(super) bash: bool,
     /// Turns on `/config`, which changes the config file.
@@ -33,31 +34,12 @@ pub struct CommandSettings {
     use_access_groups: bool,
 }
 
-#[derive(Deserialize, JsonSchema)]
-#[serde(untagged, expecting = "expected true, false or \"auto\"")]
-pub enum Auto {
-    Set(bool),
-    Word(AutoWord),
-}
-
-#[derive(Deserialize, JsonSchema)]
-#[serde(rename_all = "lowercase")]
-pub enum AutoWord {
-    Auto,
-}
-
-impl Auto {
-    pub fn is_on(&self) -> bool {
-        matches!(self, Self::Set(true) | Self::Word(AutoWord::Auto))
-    }
-}
-
 impl Default for CommandSettings {
     fn default() -> Self {
         Self {
             text: true,
-            native: Auto::Word(AutoWord::Auto),
-            native_skills: Auto::Word(AutoWord::Auto),
+            native: Switch::AUTO,
+            native_skills: Switch::AUTO,
             bash: false,
             config: false,
             plugins: false,
@@ -73,7 +55,7 @@ impl CommandSettings {
     pub fn reads(&self, turn: &Turn) -> bool {
         let is_read = match turn.origin {
             Origin::Person => self.text,
-            Origin::Menu => self.text || self.native.is_on(),
+            Origin::Menu => self.text || !self.native.is_off(),
             Origin::Relayed | Origin::System => false,
         };
         is_read && self.authorises(&turn.sender)

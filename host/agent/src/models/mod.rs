@@ -12,7 +12,8 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 pub use self::names::KnownModel;
-use crate::settings::{FastMode, Level};
+use crate::options::ThinkingLevel;
+use crate::settings::Switch;
 use crate::{Dispatcher, TurnError};
 
 const USUAL_CONTEXT_WINDOW: u32 = 128_000;
@@ -79,8 +80,8 @@ impl Dispatcher {
             context_window: context_windows.into_iter().flatten().next().unwrap_or(USUAL_CONTEXT_WINDOW),
             thinking,
             can_think: listed.and_then(|model| model.reasoning) != Some(false),
-            fast: fast != FastMode::Always(false),
-            fast_for: matches!(fast, FastMode::Auto(_)).then_some(AUTO_FAST_TIME),
+            fast: !fast.is_off(),
+            fast_for: (fast == Switch::AUTO).then_some(AUTO_FAST_TIME),
             sees_images: inputs
                 .map_or(preset.is_some_and(|preset| !preset.text_only), |kinds| kinds.iter().any(|it| it == "image")),
             compat: compat.flat_map(Map::clone).collect::<Map<_, _>>().into(),
@@ -104,15 +105,15 @@ impl Dispatcher {
     fn thinking_default(&self, agent: &str, params: &Value) -> Option<Thinking> {
         let settings = &self.parts.settings;
         let of_model = match &params["thinking"] {
-            Value::Bool(false) => Some(Level::Off),
-            other => Level::deserialize(other).ok(),
+            Value::Bool(false) => Some(ThinkingLevel(Thinking::Off)),
+            other => ThinkingLevel::deserialize(other).ok(),
         };
         let of_agent = settings.agents.get(agent).and_then(|agent| agent.tuning.thinking_default);
-        of_agent.or(of_model).or(settings.defaults.tuning.thinking_default).map(Thinking::from)
+        of_agent.or(of_model).or(settings.defaults.tuning.thinking_default).map(|level| level.0)
     }
 
-    fn fast_default(&self, agent: &str, params: &Value) -> FastMode {
+    fn fast_default(&self, agent: &str, params: &Value) -> Switch {
         let of_agents = self.parts.settings.tunings(agent).rev().find_map(|tuning| tuning.fast_mode_default);
-        of_agents.or_else(|| FastMode::deserialize(&params["fastMode"]).ok()).unwrap_or(FastMode::Always(false))
+        of_agents.or_else(|| Switch::deserialize(&params["fastMode"]).ok()).unwrap_or(Switch::Always(false))
     }
 }

@@ -16,7 +16,9 @@ impl Dispatcher {
         let (config, no_entry) = (self.config(), ProviderEntry::default());
         let (written_name, entry) = self.parts.settings.provider(&name.provider).unwrap_or((&name.provider, &no_entry));
         let key = provider_key(written_name);
-        let Some(base_url) = self.base_url(&key, entry)?.or_else(|| Some(preset?.base_url.clone())) else {
+        config.require_variables(key.clone().join("baseUrl"))?;
+        let written_url = entry.base_url.as_deref().map(|url| self.base_url(&key, url)).transpose()?;
+        let Some(base_url) = written_url.or_else(|| Some(preset?.base_url.clone())) else {
             let ways = self.ways_to_a_model();
             return Err(TurnError::NoModel(format!("nothing serves {name}, since {key}.baseUrl is not set. {ways}")));
         };
@@ -29,26 +31,34 @@ impl Dispatcher {
                 "{name} needs a key: set {variable} in the environment, or {key}.apiKey, or run `openclaw onboard`"
             )));
         }
-        let header = |name: &String| {
-            Ok(config.secret(key.clone().join("headers").join(name))?.map(|value| (name.clone(), value)))
-        };
-        let headers = entry.headers.keys().filter_map(|name| header(name).transpose());
         Ok(ModelServer {
             base_url,
             key: api_key,
-            headers: headers.collect::<Result<_, ConfigError>>()?,
+            headers: self.headers(&key, entry.headers.keys())?,
             // A preset that needs no key was granted its private address.
             configured: entry.base_url.is_some() || variable.is_none(),
             idle_timeout: Duration::from_secs(entry.timeout_seconds.map_or(USUAL_IDLE_SECONDS, u32::from).into()),
         })
     }
 
-    fn base_url(&self, provider: &Key, entry: &ProviderEntry) -> Result<Option<Url>, ConfigError> {
-        let (config, key) = (self.config(), provider.clone().join("baseUrl"));
+    /// Checks what is `written` as the `baseUrl` of a section.
+    pub(crate) fn base_url(&self, section: &Key, written: &str) -> Result<Url, ConfigError> {
+        let (config, key) = (self.config(), section.clone().join("baseUrl"));
         config.require_variables(&key)?;
-        let Some(written) = &entry.base_url else { return Ok(None) };
         let url = written.trim().parse().ok().filter(|url: &Url| url.scheme().starts_with("http"));
-        url.map(Some).ok_or_else(|| config.error(key, "must be a URL such as http://127.0.0.1:8080/v1"))
+        url.ok_or_else(|| config.error(key, "must be a URL such as http://127.0.0.1:8080/v1"))
+    }
+
+    /// The `headers` of a section, each of which may refer to a secret.
+    pub(crate) fn headers<'a>(
+        &self,
+        section: &Key,
+        names: impl Iterator<Item = &'a String>,
+    ) -> Result<Vec<(String, Secret)>, ConfigError> {
+        let header = |name: &String| {
+            Ok(self.config().secret(section.clone().join("headers").join(name))?.map(|value| (name.clone(), value)))
+        };
+        names.filter_map(|name| header(name).transpose()).collect()
     }
 
     /// Reads every model key once, so that the redactor knows it before any request is made.

@@ -68,6 +68,5 @@ impl<'a> Reach<'a> {
 }
 
 fn fits(pattern: &str, id: &str) -> bool {
-    let glob = globset::GlobBuilder::new(pattern.trim()).case_insensitive(true).build();
-    glob.is_ok_and(|glob| glob.compile_matcher().is_match(id))
+    openclaw_policy::tools::fits(&pattern.trim().to_lowercase(), &id.to_lowercase())
 }
