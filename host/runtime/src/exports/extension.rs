@@ -1,4 +1,4 @@
-//! A plugin's HTTP routes, gateway methods, CLI subcommands and background services.
+//! A plugin's HTTP routes, gateway methods, commands and background services.
 
 use std::time::{Duration, Instant};
 
@@ -92,7 +92,15 @@ impl Extension for Plugin {
     }
 
     async fn run_slash_command(&self, call: &Call, name: &str, args: &str) -> Result<String, ToolError> {
-        self.slash_command(call, name, args).await
+        let (entry, name, args) = (format!("command /{name}"), name.to_owned(), args.to_owned());
+        if self.is_script() {
+            let errand = Errand::new("command", json!({"name": name, "args": args}));
+            return self.enter_script(call, &entry, None, errand).await?.parse();
+        }
+        let reply = self.enter(call, &entry, None, |Guest { mut store, instance, exports }| async move {
+            exports.commands.get()?.load(&mut store, &instance)?.call_run(&mut store, &name, &args).await
+        });
+        reply.await
     }
 
     async fn run_services(&self, call: &Call) {

@@ -5,8 +5,7 @@ use std::time::Instant;
 
 use async_trait::async_trait;
 use openclaw_api::{
-    BoundSecret, Call, Capability, Endpoint, Media, MediaAnswer, MediaProvider, MediaRequest, MediaSpec, MediaTask,
-    ModelServer, Placement, ToolError,
+    Call, Media, MediaAnswer, MediaProvider, MediaRequest, MediaSpec, MediaTask, ModelServer, Placement, ToolError,
 };
 use openclaw_net::Scope;
 use serde_json::Value;
@@ -32,21 +31,11 @@ impl Plugin {
 }
 
 impl PluginMedia {
-    fn scope(&self, server: &ModelServer) -> Result<Scope, ToolError> {
-        let endpoint = Endpoint::origin(&server.base_url).map_err(|error| ToolError::Failed(error.to_string()))?;
-        let bearer = self.plugin.is_script().then(|| (Placement::Header("Authorization".into()), "Bearer ".into()));
-        let place = self.spec.key.as_ref().map(|at| (at.placement.clone(), at.prefix.clone())).or(bearer);
-        let key = place.into_iter().zip(&server.key).map(|((placement, prefix), key)| (placement, prefix, key));
-        let headers =
-            server.headers.iter().map(|(name, value)| (Placement::Header(name.clone()), String::new(), value));
-        let secrets = key.chain(headers).map(|(placement, prefix, value)| {
-            (
-                self.spec.capability(),
-                BoundSecret { endpoint: endpoint.clone(), placement, prefix, value: value.clone() },
-            )
-        });
-        let reach = if server.configured { Capability::PrivateNet } else { Capability::Net };
-        Ok(Scope::new(vec![reach(endpoint.clone())], secrets.collect(), Some(self.plugin.observer())))
+    fn scope(&self, server: &ModelServer) -> Result<Arc<Scope>, ToolError> {
+        let bearer = self.plugin.is_script().then(|| (Placement::Header("Authorization".into()), "Bearer "));
+        let place = self.spec.key.as_ref().map(|at| (at.placement.clone(), at.prefix.as_str())).or(bearer);
+        let scope = self.plugin.server_scope(server, &self.spec.capability(), place);
+        scope.map_err(|error| ToolError::Failed(error.to_string()))
     }
 }
 
@@ -81,7 +70,7 @@ impl PluginMedia {
         request: MediaRequest,
     ) -> Result<MediaAnswer, ToolError> {
         let mut errand = script::media::errand(&self.spec, server, request);
-        errand.powers.scope = server.configured.then(|| self.scope(server)).transpose()?.map(Arc::new);
+        errand.powers.scope = server.configured.then(|| self.scope(server)).transpose()?;
         script::media::answer(self.plugin.send(call, errand).await?)
     }
 
@@ -91,7 +80,7 @@ impl PluginMedia {
         server: &ModelServer,
         request: MediaRequest,
     ) -> Result<MediaAnswer, ToolError> {
-        let (task, terms) = (self.spec.task, Terms { scope: Some(Arc::new(self.scope(server)?)), ..Terms::default() });
+        let (task, terms) = (self.spec.task, Terms { scope: Some(self.scope(server)?), ..Terms::default() });
         let request = media_task::Request {
             provider: self.spec.id.clone(),
             base_url: server.base_url.to_string(),

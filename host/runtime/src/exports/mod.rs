@@ -1,11 +1,11 @@
 //! The ways into a guest, each adapted to the trait that the rest of the host knows it by.
 
 mod channel;
-mod command;
 mod extension;
 mod hook;
 mod media;
 mod provider;
+mod server;
 mod slots;
 mod tool;
 mod web;

@@ -5,8 +5,8 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use openclaw_api::{
-    BoundSecret, Call, Capability, Endpoint, EndpointError, ModelRequest, ModelServer, Placement, Provider,
-    ProviderError, ProviderErrorKind, ProviderEvent, ProviderSpec, StopReason, ToolError,
+    Call, Capability, EndpointError, ModelRequest, ModelServer, Provider, ProviderError, ProviderErrorKind,
+    ProviderEvent, ProviderSpec, StopReason, ToolError,
 };
 use openclaw_net::Scope;
 use tokio::sync::mpsc;
@@ -35,17 +35,8 @@ impl Plugin {
 }
 
 impl PluginProvider {
-    pub fn scope(&self, server: &ModelServer) -> Result<Scope, EndpointError> {
-        let endpoint = Endpoint::origin(&server.base_url)?;
-        let key = server.key.iter().map(|key| (self.spec.key_placement.clone(), self.spec.prefix.as_str(), key));
-        let headers = server.headers.iter().map(|(name, value)| (Placement::Header(name.clone()), "", value));
-        let secrets = key.chain(headers).map(|(placement, prefix, value)| {
-            let secret =
-                BoundSecret { endpoint: endpoint.clone(), placement, prefix: prefix.into(), value: value.clone() };
-            (self.grant.clone(), secret)
-        });
-        let reach = if server.configured { Capability::PrivateNet } else { Capability::Net };
-        Ok(Scope::new(vec![reach(endpoint.clone())], secrets.collect(), Some(self.plugin.observer())))
+    pub fn scope(&self, server: &ModelServer) -> Result<Arc<Scope>, EndpointError> {
+        self.plugin.server_scope(server, &self.grant, Some((self.spec.key_placement.clone(), &self.spec.prefix)))
     }
 }
 
@@ -76,7 +67,7 @@ impl Provider for PluginProvider {
         }
         let started = Instant::now();
         let scope = self.scope(server).map_err(|error| ProviderError::new(Unreachable, error.to_string()))?;
-        let terms = Terms { scope: Some(Arc::new(scope)), uncounted: true, idle_deadline: true, ..Terms::default() };
+        let terms = Terms { scope: Some(scope), uncounted: true, idle_deadline: true, ..Terms::default() };
         let call = Call { deadline: call.deadline.child(Some(server.idle_timeout)), ..call.clone() };
         let sink = Sink::new(events, call.deadline.clone());
         let body = serde_json::to_string(request).expect("a request is always JSON");

@@ -1,7 +1,5 @@
 //! Imports that lead back into the agent: config, the caller, other tools, models, and a provider's sink.
 
-use std::time::Duration;
-
 use openclaw_api::{
     AuditKind, Call, Capability, Content, Deadline, Inquiry, ProviderEvent, Reply, Thinking, ToolCall, ToolError, Usage,
 };
@@ -13,7 +11,7 @@ use tokio_util::task::AbortOnDropHandle;
 use wasmtime::component::Resource;
 use wasmtime::ensure;
 
-use super::Answer;
+use super::{Answer, patience};
 use crate::bindings::host::model_stream::{self, Event};
 use crate::bindings::host::types::{Error, ToolOutput};
 use crate::bindings::host::{caller, config, dispatch, models, transcript};
@@ -24,8 +22,12 @@ use crate::plugin::Plugin;
 const MAX_REPLY_BYTES: usize = 32 << 20;
 
 impl Plugin {
-    /// Checks for a grant, or for a wider one, and records the use or the refusal.
-    fn require(
+    fn require(&self, trace: &Trace, grant: Capability, target: &str) -> Result<(), Error> {
+        self.require_any(trace, grant.clone(), |held| *held == grant, target)
+    }
+
+    /// Checks for a grant, or for a wider one that `fits`, and records the use or the refusal.
+    fn require_any(
         &self,
         trace: &Trace,
         grant: Capability,
@@ -42,17 +44,16 @@ impl Plugin {
     /// `name` must be canonical.
     pub(crate) fn require_tool(&self, trace: &Trace, name: &str) -> Result<(), Error> {
         let fits = |held: &Capability| matches!(held, Capability::Tool(it) if it == "*" || canonical_name(it) == name);
-        self.require(trace, Capability::Tool(name.into()), fits, name)
+        self.require_any(trace, Capability::Tool(name.into()), fits, name)
     }
 
     pub(crate) async fn ask_model(&self, trace: &Trace, call: &Call, request: &str) -> Result<Value, Error> {
-        self.require(trace, Capability::Models, |held| *held == Capability::Models, "models")?;
+        self.require(trace, Capability::Models, "models")?;
         let Question { prompt, system, model, max_tokens, temperature, thinking, timeout_ms } = parse(request)?;
         let (system, content) = (system.unwrap_or_default(), vec![Content::text(prompt)]);
         let plugin = Some(self.id().into());
         let inquiry = Inquiry { system, content, model, max_tokens, temperature, thinking, plugin };
-        let patience = timeout_ms.map(|ms| Deadline::after(Duration::from_millis(ms.into()))).unwrap_or_default();
-        let answer = call.deadline.paused(patience.limit(call.host.clone().inquire(call, inquiry))).await;
+        let answer = call.deadline.paused(patience(timeout_ms).limit(call.host.clone().inquire(call, inquiry))).await;
         let answer = answer.unwrap_or_else(|late| Err(format!("the model gave no answer within {:?}", late.0)));
         let reply = answer.map_err(Error::Failed)?;
         let (text, Reply { provider, model, usage, stop_reason, .. }) = (reply.text(), reply);
@@ -83,13 +84,8 @@ impl From<ToolError> for Error {
 }
 
 impl State {
-    pub(super) fn require(
-        &self,
-        grant: Capability,
-        fits: impl Fn(&Capability) -> bool,
-        target: &str,
-    ) -> Result<(), Error> {
-        self.plugin.require(&self.trace, grant, fits, target)
+    pub(super) fn require(&self, grant: Capability, target: &str) -> Result<(), Error> {
+        self.plugin.require(&self.trace, grant, target)
     }
 
     pub(crate) async fn at_home<T: Send + 'static>(
@@ -142,17 +138,11 @@ impl models::Host for State {
 
 impl transcript::Host for State {
     async fn read(&mut self) -> Answer<String> {
-        let granted = self.require(Capability::Transcripts, |held| *held == Capability::Transcripts, "transcript");
-        if let Err(refusal) = granted {
+        if let Err(refusal) = self.require(Capability::Transcripts, "transcript") {
             return Ok(Err(refusal));
         }
-        Ok(self
-            .call
-            .host
-            .transcript(&self.call)
-            .await
-            .map(|messages| json!(messages).to_string())
-            .map_err(Error::Failed))
+        let messages = self.call.host.transcript(&self.call).await;
+        Ok(messages.map(|messages| json!(messages).to_string()).map_err(Error::Failed))
     }
 }
 

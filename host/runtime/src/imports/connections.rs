@@ -21,7 +21,7 @@ impl State {
         name: &str,
     ) -> Result<T, Error> {
         let name = &name[..name.floor_char_boundary(128)];
-        self.require(Capability::Connections, |held| *held == Capability::Connections, &format!("{kind}.{name}"))?;
+        self.require(Capability::Connections, &format!("{kind}.{name}"))?;
         let unknown = || {
             let (id, known) = (self.plugin.id(), json!(all.keys().collect::<Vec<_>>()));
             Error::Invalid(format!("{name:?} is not in plugins.entries.{id}.config.{kind}, which has {known}"))

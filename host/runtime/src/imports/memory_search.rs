@@ -15,8 +15,7 @@ impl memory_search::Host for State {
     }
 
     async fn embed(&mut self, texts: Vec<String>) -> Answer<Vec<Vec<f32>>> {
-        if let Err(refusal) = self.require(Capability::MemoryFiles, |held| *held == Capability::MemoryFiles, "vectors")
-        {
+        if let Err(refusal) = self.require(Capability::MemoryFiles, "vectors") {
             return Ok(Err(refusal));
         }
         // The embedder may be this very plugin, which must not be able to call itself for ever.

@@ -13,7 +13,9 @@ mod sockets;
 mod storage;
 
 use std::sync::Arc;
+use std::time::Duration;
 
+use openclaw_api::Deadline;
 use wasmtime::component::{HasSelf, Linker};
 use wasmtime_wasi::WasiCtx;
 
@@ -47,6 +49,11 @@ pub fn wasi_context(plugin: &Plugin, trace: &Arc<Trace>) -> WasiCtx {
     let mut wasi = WasiCtx::builder();
     wasi.stdout(Pipe::new(plugin, None)).stderr(Pipe::new(plugin, Some(trace)));
     wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false).max_random_size(MAX_RANDOM_BYTES).build()
+}
+
+/// A time limit that a guest may have set for one wait.
+fn patience(timeout_ms: Option<u32>) -> Deadline {
+    timeout_ms.map(|ms| Deadline::after(Duration::from_millis(ms.into()))).unwrap_or_default()
 }
 
 impl crate::bindings::host::types::Host for State {}

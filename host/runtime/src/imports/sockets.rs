@@ -1,14 +1,11 @@
 //! WebSocket and TCP connections, which the host holds for the guest.
 
-use std::time::Duration;
-
 use http::HeaderMap;
-use openclaw_api::Deadline;
 use openclaw_net::{Frame, Tcp, WebSocket};
 use wasmtime::component::Resource;
 
-use super::Answer;
 use super::network::Open;
+use super::{Answer, patience};
 use crate::bindings::host::types::Error;
 use crate::bindings::host::websocket::Received;
 use crate::bindings::host::{tcp, websocket};
@@ -33,10 +30,6 @@ impl State {
             Err(error) => Ok(Err(error)),
         }
     }
-}
-
-fn patience(timeout_ms: Option<u32>) -> Deadline {
-    timeout_ms.map(|ms| Deadline::after(Duration::from_millis(ms.into()))).unwrap_or_default()
 }
 
 impl websocket::Host for State {}

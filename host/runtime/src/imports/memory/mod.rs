@@ -28,7 +28,7 @@ impl State {
         target: &str,
         work: impl FnOnce(&Dir) -> io::Result<T> + Send + 'static,
     ) -> Answer<T> {
-        if let Err(refusal) = self.require(Capability::MemoryFiles, |held| *held == Capability::MemoryFiles, target) {
+        if let Err(refusal) = self.require(Capability::MemoryFiles, target) {
             return Ok(Err(refusal));
         }
         let workspace = self.call.caller.workspace.clone();
