@@ -12,6 +12,7 @@ use super::{Ended, OnOutput, Prepared, Request};
 use crate::agent::Agent;
 use crate::environment;
 use crate::job::{Input, Job, Status};
+use crate::judge::Program;
 use crate::review::{Limits, Review, refusal};
 use crate::runner::{Launch, start_on_host};
 use crate::settings::{Ask, Security};
@@ -51,8 +52,7 @@ pub async fn run(config: &Arc<Config>, params: Value, on_output: OnOutput) -> Re
 pub fn which(config: &Arc<Config>, name: &str) -> Option<PathBuf> {
     let agent = Agent::load(config, config.default_agent()).ok().filter(|_| !name.contains('/'))?;
     let folders = environment::search_path(config, &agent.exec.section.path_prepend);
-    let is_program = |path: &PathBuf| path.is_file() && rustix::fs::access(path, rustix::fs::Access::EXEC_OK).is_ok();
-    folders.into_iter().map(|folder| folder.join(name)).find(is_program)
+    Program::find(name, &folders, None).map(|program| program.path)
 }
 
 struct Received {

@@ -2,7 +2,7 @@
 
 use std::path::{Path, PathBuf};
 
-use openclaw_api::{Caller, ToolError};
+use openclaw_api::{Caller, Digest, ToolError};
 use openclaw_config::Config;
 
 use crate::settings::{SandboxSection, Scope, WorkspaceAccess};
@@ -58,12 +58,11 @@ pub fn make(folder: &Path) -> Result<(), ToolError> {
 
 /// A name that is the same for callers who share a sandbox, and safe for a folder or a container.
 pub fn scope_name(scope: Scope, caller: &Caller) -> String {
-    use sha2::{Digest, Sha256};
     let key = match scope {
         Scope::Shared => return "shared".into(),
         Scope::Agent => &format!("agent:{}", caller.agent),
         Scope::Session => &caller.session_key,
     };
     let readable: String = key.chars().take(32).map(|c| if c.is_ascii_alphanumeric() { c } else { '-' }).collect();
-    format!("{readable}-{}", hex::encode(&Sha256::digest(key)[..8]))
+    format!("{readable}-{}", &Digest::of(key.as_bytes()).hex()[..16])
 }

@@ -3,8 +3,8 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
+use openclaw_api::Digest;
 use serde::Serialize;
-use sha2::{Digest, Sha256};
 
 use super::records::RECORD_FOLDERS;
 use super::{Result, at, refuse};
@@ -20,7 +20,7 @@ struct Entry {
 }
 
 pub(super) fn of_file(path: &Path) -> Result<String> {
-    Ok(hex::encode(Sha256::digest(fs::read(path).map_err(at(path))?)))
+    Ok(Digest::of(&fs::read(path).map_err(at(path))?).hex())
 }
 
 /// ClawHub's `fileTreeSha256`: a digest of the JSON list of all that is in `folder`, apart from our records.
@@ -30,7 +30,7 @@ pub(super) fn of_tree(folder: &Path) -> Result<String> {
         Ok(Entry { path: path.to_string_lossy().into(), r#type: if is_folder { "directory" } else { "file" }, sha256 })
     };
     let entries = contents(folder, &RECORD_FOLDERS)?.into_iter().map(entry).collect::<Result<Vec<_>>>()?;
-    Ok(format!("sha256:{}", hex::encode(Sha256::digest(serde_json::json!(entries).to_string()))))
+    Ok(Digest::of(serde_json::json!(entries).to_string().as_bytes()).to_string())
 }
 
 /// Each path in `folder` and whether it is a folder, depth first and by name, without the top-level `left_out`.
@@ -68,6 +68,6 @@ mod tests {
         };
         let list =
             format!(r#"[{},{{"path":"a","type":"directory"}},{},{}]"#, file("SKILL.md"), file("a/z"), file("a.txt"));
-        assert_eq!(of_tree(folder.path()).unwrap(), format!("sha256:{}", hex::encode(Sha256::digest(list))));
+        assert_eq!(of_tree(folder.path()).unwrap(), format!("sha256:{}", Digest::of(list.as_bytes()).hex()));
     }
 }

@@ -4,9 +4,9 @@ use std::path::{Path, PathBuf};
 
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use openclaw_api::Digest;
 use openclaw_sources::{OnProgress, Package, Place, Progress, Source, archive};
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 use super::hub::Release;
 use super::records::{Details, FORMAT, Lock, Origin};
@@ -150,9 +150,9 @@ async fn vet(hub: &Hub, skill: &mut Reference, release: &Release, accept_doubt: 
 fn origin(hub: &Hub, skill: &Reference, release: &Release, bytes: &[u8], file: &Path, folder: &Path) -> Result<Origin> {
     let (artifact, source_url): (Option<Value>, _) = match release {
         Release::Archive { .. } => {
-            let sha256 = Sha256::digest(bytes);
-            let integrity = format!("sha256-{}", STANDARD.encode(sha256));
-            (Some(json!({"kind": "archive", "sha256": hex::encode(sha256), "integrity": integrity})), None)
+            let sha256 = Digest::of(bytes);
+            let integrity = format!("sha256-{}", STANDARD.encode(sha256.0));
+            (Some(json!({"kind": "archive", "sha256": sha256.hex(), "integrity": integrity})), None)
         }
         Release::Github { github } => (None, github.source_url.clone()),
     };
