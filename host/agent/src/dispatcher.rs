@@ -11,7 +11,8 @@ use async_trait::async_trait;
 use openclaw_api::text::head_and_tail;
 use openclaw_api::{
     Approval, ApprovalKind, ApprovalRequest, AuditKind, AuditRecord, Call, Caller, Content, Deadline, Extension, Hook,
-    HookEvent, Host, Inquiry, Message, NoAnswer, Provider, Redactor, Reply, Skills, Tool, ToolError, ToolOutput,
+    HookEvent, Host, Inquiry, LazySkills, Message, NoAnswer, Provider, Redactor, Reply, Skills, Tool, ToolError,
+    ToolOutput,
 };
 use openclaw_config::{Config, ConfigError};
 use openclaw_policy::tools::{ToolPolicy, canonical_name};
@@ -114,6 +115,7 @@ impl Dispatcher {
             (None, Some(known)) => known.get_or_init(own).clone()?,
             (None, None) => own()?,
         };
+        let (skills, owner, folder) = (self.parts.skills.clone(), agent.to_owned(), workspace.clone());
         Ok(Caller {
             agent: agent.into(),
             session_key: session.as_str().into(),
@@ -121,7 +123,7 @@ impl Dispatcher {
             depth: session.depth(),
             sandboxed: (self.parts.sandboxed)(agent, session.as_str()),
             owner: true,
-            skills: self.parts.skills.snapshot(agent, &workspace),
+            skills: LazySkills::new(move || skills.snapshot(&owner, &folder)),
             workspace,
             ..Caller::default()
         })

@@ -60,7 +60,7 @@ pub use provider::{
 pub use redact::Redactor;
 pub use script::{By, Module, ModuleKind, Modules, Script};
 pub use secret::{BoundSecret, Placement, Secret, SecretRequest, SecretSource};
-pub use skills::{SkillSet, Skills};
+pub use skills::{LazySkills, SkillSet, Skills};
 pub use slots::{Compaction, CompactionRequest, ContextEngine, Embedder};
 pub use tool::{Call, Caller, Host, Tool, ToolError, ToolOutput, ToolSpec};
 pub use web::{PageText, SearchFilter, SearchHit, SearchOutcome, WebService, WebSpec};

@@ -2,7 +2,8 @@
 
 use std::borrow::Cow;
 use std::collections::BTreeSet;
-use std::path::PathBuf;
+use std::io::BufRead;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 use std::{fmt, fs, io};
 
@@ -20,6 +21,16 @@ pub struct Digest(pub [u8; 32]);
 impl Digest {
     pub fn of(bytes: &[u8]) -> Self {
         Self(Sha256::digest(bytes).into())
+    }
+
+    /// Holds only a little of the file in memory at a time.
+    pub fn of_file(path: &Path) -> io::Result<Self> {
+        let (mut file, mut hash) = (io::BufReader::with_capacity(32 << 10, fs::File::open(path)?), Sha256::new());
+        while !file.fill_buf()?.is_empty() {
+            hash.update(file.buffer());
+            file.consume(file.buffer().len());
+        }
+        Ok(Self(hash.finalize().into()))
     }
 
     pub fn hex(&self) -> String {

@@ -1,7 +1,8 @@
 //! Skills as the agent loop and the tools see them.
 
+use std::ops::Deref;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
+use std::sync::{Arc, LazyLock};
 
 use crate::{CommandSpec, Secret};
 
@@ -21,10 +22,38 @@ pub trait Skills: Send + Sync {
 pub struct SkillSet {
     /// The block for the system prompt. Empty if there are no skills.
     pub prompt: String,
+    /// Some skills did not fit in that block.
+    pub has_more: bool,
     /// Folders that hold the skills' files, which tools may read but not write.
     pub folders: Vec<PathBuf>,
     /// Variables for commands that run on the host. They never enter a sandbox.
     pub env: Vec<(String, Secret)>,
     /// The programs that the skills require, each with the skill's name.
     pub bins: Vec<(String, String)>,
+}
+
+/// A [`SkillSet`] that is looked up when it is first read, since most tools never read it.
+#[derive(Debug, Clone)]
+pub struct LazySkills(Arc<LazyLock<Arc<SkillSet>, Lookup>>);
+
+type Lookup = Box<dyn FnOnce() -> Arc<SkillSet> + Send>;
+
+impl LazySkills {
+    pub fn new(lookup: impl FnOnce() -> Arc<SkillSet> + Send + 'static) -> Self {
+        Self(Arc::new(LazyLock::new(Box::new(lookup))))
+    }
+}
+
+impl Default for LazySkills {
+    fn default() -> Self {
+        Self::new(Arc::default)
+    }
+}
+
+impl Deref for LazySkills {
+    type Target = SkillSet;
+
+    fn deref(&self) -> &SkillSet {
+        &self.0
+    }
 }

@@ -6,9 +6,11 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
-use serde_json::Value;
+use serde_json::{Map, Value};
 
-use crate::{Approval, ApprovalRequest, Content, Deadline, ModelRef, NoAnswer, Reply, SkillSet, TimedOut};
+use crate::{
+    Approval, ApprovalKind, ApprovalRequest, Content, Deadline, LazySkills, ModelRef, NoAnswer, Reply, TimedOut,
+};
 
 /// What a model is told about a tool.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -20,6 +22,12 @@ pub struct ToolSpec {
     /// An optional tool stays hidden until an allow list names it.
     #[serde(default, skip_serializing_if = "std::ops::Not::not")]
     pub optional: bool,
+}
+
+impl ToolSpec {
+    pub fn new(name: impl Into<String>, description: impl Into<String>, parameters: Value) -> Self {
+        Self { name: name.into(), description: description.into(), parameters, optional: false }
+    }
 }
 
 /// Something that a model can call. Only the dispatcher calls it, with arguments that fit its schema.
@@ -63,6 +71,10 @@ pub struct ToolOutput {
 impl ToolOutput {
     pub fn text(text: impl Into<String>) -> Self {
         Self { content: vec![Content::text(text)], details: None }
+    }
+
+    pub fn with_details(self, details: Value) -> Self {
+        Self { details: Some(details), ..self }
     }
 }
 
@@ -123,7 +135,7 @@ pub struct Caller {
     pub owner: bool,
     /// An absolute path, which may not exist yet.
     pub workspace: PathBuf,
-    pub skills: Arc<SkillSet>,
+    pub skills: LazySkills,
     /// What the session's `/exec` and `/elevated` chose.
     pub exec: crate::ExecChoices,
     pub attendant: Option<crate::Attendant>,
@@ -148,6 +160,22 @@ impl Call {
     /// Asks the operator, with the deadline stopped while they think.
     pub async fn approve(&self, request: ApprovalRequest) -> Result<Approval, NoAnswer> {
         self.deadline.paused(self.host.approve(self, request)).await
+    }
+
+    /// The same call, for a part of it that may take no longer than `limit`.
+    pub fn within(&self, limit: impl Into<Option<Duration>>) -> Self {
+        Self { deadline: self.deadline.child(limit.into()), ..self.clone() }
+    }
+
+    /// Fails unless the operator agrees to this one use of `tool`. `title` says what it would do.
+    pub async fn confirm(&self, tool: &str, title: String, why: &str) -> Result<(), ToolError> {
+        let (kind, fields) = (ApprovalKind::Plugin, Map::from_iter([("toolName".into(), tool.into())]));
+        let request = ApprovalRequest { kind, title, description: why.into(), can_remember: false, fields };
+        match self.approve(request).await {
+            Ok(Approval::AllowOnce | Approval::AllowAlways) => Ok(()),
+            Ok(Approval::Deny) => Err(ToolError::Denied(format!("the operator denied this call to {tool}"))),
+            Err(silence) => Err(ToolError::Denied(format!("{tool} needs approval ({why}), but {silence}"))),
+        }
     }
 }
 
@@ -191,5 +219,8 @@ pub trait Host: Send + Sync {
     }
 
     /// Asks the caller's model one question, with no tools.
-    async fn complete(self: Arc<Self>, parent: &Call, system: &str, prompt: &str) -> Result<Reply, String>;
+    async fn complete(self: Arc<Self>, parent: &Call, system: &str, prompt: &str) -> Result<Reply, String> {
+        let content = vec![Content::text(prompt)];
+        self.inquire(parent, crate::Inquiry { system: system.into(), content, ..Default::default() }).await
+    }
 }

@@ -117,7 +117,7 @@ impl Entry {
     #[expect(unsafe_code)]
     fn open(&self) -> Result<Component> {
         let checksum = fs::read(self.code.with_extension("sum"))?;
-        ensure!(Digest::of(&fs::read(&self.code)?).0 == *checksum, "the cached code is damaged");
+        ensure!(Digest::of_file(&self.code)?.0 == *checksum, "the cached code is damaged");
         // SAFETY: `keep` wrote this file from the compiler's output, in a folder that is closed to other users, to
         // plugins and to tools. It is only ever replaced by renaming, and its checksum has just been verified.
         unsafe { Component::deserialize_file(&self.engine, &self.code) }

@@ -25,8 +25,6 @@ pub struct Catalog {
     pub shadowed: Vec<Skill>,
     /// The names in the agent's list that no skill has, each as a sentence.
     pub(crate) unknown_names: Vec<String>,
-    /// Whether some skill is past the prompt's budget.
-    pub(crate) has_more: bool,
     pub(crate) set: Arc<SkillSet>,
 }
 
@@ -125,7 +123,8 @@ pub(crate) fn settle_names(found: Vec<Found>) -> (Vec<Skill>, Vec<Skill>) {
 
 /// Gathers what a turn needs from the usable skills, and marks those that fit in the prompt.
 pub(crate) fn skill_set(skills: &mut [Skill], budget: Budget) -> SkillSet {
-    let mut set = SkillSet { prompt: prompt::write(skills, budget), ..SkillSet::default() };
+    let prompt = prompt::write(skills, budget);
+    let mut set = SkillSet { prompt, has_more: skills.iter().any(Skill::is_past_budget), ..SkillSet::default() };
     for skill in skills.iter().filter(|skill| skill.is_usable()) {
         set.folders.push(skill.folder.clone());
         set.bins.extend(skill.bins.iter().map(|program| (program.clone(), skill.name().to_owned())));

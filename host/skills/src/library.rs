@@ -125,7 +125,6 @@ impl Library {
             workspace: workspace.into(),
             managed_folder: source::managed_folder(config),
             set: Arc::new(catalog::skill_set(&mut skills, budget)),
-            has_more: skills.iter().any(Skill::is_past_budget),
             unknown_names: self.unknown_names(agent, &skills),
             skills,
             shadowed,

@@ -33,8 +33,7 @@ impl Tool for SearchTool {
     }
 
     fn unavailable(&self, caller: &Caller) -> Option<String> {
-        let is_needed = self.0.last_catalog(&caller.agent, &caller.workspace).has_more;
-        (!is_needed).then(|| "every skill fits in the system prompt".into())
+        (!caller.skills.has_more).then(|| "every skill fits in the system prompt".into())
     }
 
     async fn call(&self, call: &Call, args: Value) -> Result<ToolOutput, ToolError> {

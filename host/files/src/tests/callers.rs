@@ -2,7 +2,7 @@
 
 use std::os::unix::fs::symlink;
 
-use openclaw_api::SkillSet;
+use openclaw_api::{LazySkills, SkillSet};
 use serde_json::json;
 
 use super::*;
@@ -11,8 +11,8 @@ use crate::access::{Access, Purpose, Rules};
 fn with_skill(config: &str) -> (Home, PathBuf) {
     let mut home = Home::new(config);
     let file = home.put(".openclaw/skills/tidy/SKILL.md", "Be tidy.");
-    home.caller.skills =
-        Arc::new(SkillSet { folders: vec![home.path(".openclaw/skills/tidy")], ..SkillSet::default() });
+    let skills = SkillSet { folders: vec![home.path(".openclaw/skills/tidy")], ..SkillSet::default() };
+    home.caller.skills = LazySkills::new(|| Arc::new(skills));
     (home, file)
 }
 
