@@ -12,6 +12,11 @@ pub fn one_line(text: &str) -> Cow<'_, str> {
     escape(text, is_unprintable)
 }
 
+/// Like [`one_line`], of no more than the first `bytes`.
+pub fn short_line(text: &str, bytes: usize) -> Cow<'_, str> {
+    one_line(&text[..text.floor_char_boundary(bytes)])
+}
+
 fn is_unprintable(c: char) -> bool {
     c.is_control() || matches!(c, '\u{202a}'..='\u{202e}' | '\u{2066}'..='\u{2069}')
 }
@@ -47,6 +52,28 @@ pub fn head_and_tail(text: &str, limit: usize) -> Cow<'_, str> {
     Cow::Owned(format!("{}\n[… {} bytes left out …]\n{}", &text[..head], tail - head, &text[tail..]))
 }
 
+/// The first `chars` characters.
+pub fn start_of(text: &str, chars: usize) -> &str {
+    text.char_indices().nth(chars).map_or(text, |(at, _)| &text[..at])
+}
+
+/// Like [`start_of`], with an ellipsis if there was more.
+pub fn abridged(text: &str, chars: usize) -> Cow<'_, str> {
+    let start = start_of(text, chars);
+    if start.len() < text.len() { Cow::Owned(format!("{start}…")) } else { Cow::Borrowed(text) }
+}
+
+/// The words, one space apart.
+pub fn single_spaced(text: &str) -> String {
+    text.split_whitespace().collect::<Vec<_>>().join(" ")
+}
+
+/// The first word and the rest, with no space around either.
+pub fn first_word(text: &str) -> (&str, &str) {
+    let text = text.trim();
+    text.split_once(char::is_whitespace).map_or((text, ""), |(word, rest)| (word, rest.trim_start()))
+}
+
 /// Drops the byte order mark that Windows editors put before UTF-8.
 pub fn without_bom(text: &str) -> &str {
     text.strip_prefix('\u{feff}').unwrap_or(text)
@@ -71,5 +98,6 @@ mod tests {
     #[test]
     fn shortening_never_splits_a_character() {
         assert_eq!(head_and_tail(&"好".repeat(10), 13), "好好好\n[… 18 bytes left out …]\n好");
+        assert_eq!([abridged("你好吗", 2), abridged("你好", 2)], ["你好…", "你好"]);
     }
 }
