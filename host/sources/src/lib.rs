@@ -17,6 +17,7 @@ mod install_policy;
 mod integrity;
 mod npm;
 mod oci;
+mod retry;
 mod source;
 
 pub use crate::clawhub::{ClawHub, HubPackage, Query};

@@ -1,4 +1,4 @@
-//! The transport of the ClawHub API: its address, token, retries and caps.
+//! The transport of the ClawHub API: its address, token and caps.
 //!
 //! A path is given as its segments below `/api/v1`, so that a name is always exactly one of them.
 
@@ -6,12 +6,10 @@ mod packages;
 mod verdict;
 
 use std::path::PathBuf;
-use std::time::Duration;
 
 use openclaw_api::Secret;
 use openclaw_api::text::without_bom;
 use openclaw_config::Config;
-use openclaw_net::NetError;
 use percent_encoding::{AsciiSet, NON_ALPHANUMERIC, utf8_percent_encode};
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -21,8 +19,6 @@ pub use self::packages::HubPackage;
 use crate::{Downloader, OnProgress, Reply, Request, SourceError};
 
 const DEFAULT_URL: &str = "https://clawhub.ai";
-const RETRY_AFTER_SECONDS: [u64; 3] = [1, 3, 10];
-const LONGEST_WAIT: Duration = Duration::from_secs(60);
 const SEGMENT: &AsciiSet = &NON_ALPHANUMERIC.remove(b'-').remove(b'_').remove(b'.').remove(b'~');
 
 /// A parameter with an empty value is left out.
@@ -60,7 +56,7 @@ impl ClawHub {
     /// A refusal is a [`SourceError::Status`], which holds the hub's JSON.
     pub async fn get<T: DeserializeOwned>(&self, path: &[&str], query: Query<'_>) -> Result<T, SourceError> {
         let url = self.url(path, query)?;
-        self.retry(self.signed(Request::get(url)), &|_| ()).await?.json()
+        self.downloader.retry(self.signed(Request::get(url)), &|_| ()).await?.json()
     }
 
     /// Never retried.
@@ -75,7 +71,7 @@ impl ClawHub {
         query: Query<'_>,
         progress: OnProgress<'_>,
     ) -> Result<Reply, SourceError> {
-        self.retry(self.signed(Request::archive(self.url(path, query)?)), progress).await
+        self.downloader.retry(self.signed(Request::archive(self.url(path, query)?)), progress).await
     }
 
     /// An archive at a URL that the hub gave, which may be relative. Only the hub's own origin gets the token.
@@ -85,7 +81,7 @@ impl ClawHub {
         let url = self.base.join(url).map_err(problem)?;
         let at_hub = url.origin() == self.base.origin();
         let request = Request::archive(url).named_by(&self.base);
-        self.retry(if at_hub { self.signed(request) } else { request }, progress).await
+        self.downloader.retry(if at_hub { self.signed(request) } else { request }, progress).await
     }
 
     fn url(&self, path: &[&str], query: Query<'_>) -> Result<Url, SourceError> {
@@ -104,39 +100,6 @@ impl ClawHub {
     fn signed(&self, request: Request) -> Request {
         request.authorization(self.token.clone().map(|token| ("Bearer", token)))
     }
-
-    async fn retry(&self, request: Request, progress: OnProgress<'_>) -> Result<Reply, SourceError> {
-        for usual in RETRY_AFTER_SECONDS.map(Duration::from_secs) {
-            let outcome = self.downloader.send(request.clone(), progress).await;
-            match wait_before_retry(&outcome, usual) {
-                Some(wait) => tokio::time::sleep(wait).await,
-                None => return outcome?.ok(),
-            }
-        }
-        self.downloader.download(request, progress).await
-    }
-}
-
-fn wait_before_retry(outcome: &Result<Reply, SourceError>, usual: Duration) -> Option<Duration> {
-    let wait = match outcome {
-        Ok(reply) => match reply.status.as_u16() {
-            500 | 502..=504 => retry_after(reply).unwrap_or(usual),
-            429 => retry_after(reply)?,
-            _ => return None,
-        },
-        Err(SourceError::Net(error)) if matches!(**error, NetError::Connect { .. } | NetError::Broken { .. }) => usual,
-        Err(SourceError::TimedOut { .. }) => usual,
-        Err(_) => return None,
-    };
-    (wait <= LONGEST_WAIT).then_some(wait)
-}
-
-fn retry_after(reply: &Reply) -> Option<Duration> {
-    let value = reply.header("retry-after")?;
-    value.parse().map(Duration::from_secs).ok().or_else(|| {
-        let date = jiff::fmt::rfc2822::parse(value).ok()?.timestamp();
-        Some(date.duration_since(jiff::Timestamp::now()).try_into().unwrap_or_default())
-    })
 }
 
 /// What `clawhub login` saved.

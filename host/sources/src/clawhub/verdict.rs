@@ -10,8 +10,9 @@ use crate::{Package, SourceError};
 pub struct Verdict {
     package: Named,
     release: Versioned,
-    overview: String,
-    security_audit_url: String,
+    /// Only newer hubs give these two.
+    overview: Option<String>,
+    security_audit_url: Option<String>,
     trust: Trust,
 }
 
@@ -41,7 +42,7 @@ impl Verdict {
     pub fn judge(&self, package: &Package) -> Result<Option<String>, SourceError> {
         let is_about_it = self.package.name.eq_ignore_ascii_case(&package.name)
             && Some(&self.release.version) == package.version.as_ref();
-        if !is_about_it || self.overview.trim().is_empty() || self.security_audit_url.trim().is_empty() {
+        if !is_about_it {
             return Err(SourceError::Refused(format!(
                 "ClawHub gave no security verdict for {package}, so it is not installed"
             )));
@@ -61,7 +62,10 @@ impl Verdict {
             && !stale
             && reasons.is_empty();
 
-        let why = format!("{} See {}", head_and_tail(self.overview.trim(), 500), self.security_audit_url);
+        let overview =
+            self.overview.clone().unwrap_or_else(|| format!("{}.", [&[scan], &reasons[..]].concat().join(", ")));
+        let link = self.security_audit_url.as_ref().map(|url| format!(" See {url}")).unwrap_or_default();
+        let why = format!("{}{link}", head_and_tail(overview.trim(), 500));
         if blocked {
             return Err(SourceError::Refused(format!("ClawHub has blocked {package}: {}", one_line(&why))));
         }

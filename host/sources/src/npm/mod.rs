@@ -113,7 +113,7 @@ impl Fetcher<'_> {
             .authorization(&url)
             .or_else(|| npmrc.authorization(&registry).filter(|_| url.origin() == registry.origin()));
         let request = Request::archive(url).named_by(&registry).authorization(authorization);
-        let bytes = self.downloader.download(request, progress).await?.body;
+        let bytes = self.downloader.retry(request, progress).await?.body;
         match [&release.dist.integrity, &release.dist.shasum].into_iter().flatten().find(|digest| !digest.is_empty()) {
             Some(digest) => integrity::verify(&package.to_string(), &bytes, digest)?,
             None => into.warn(format!("the registry gives no digest for {package}, so the download was not checked")),
@@ -135,7 +135,8 @@ impl Fetcher<'_> {
             .header(ACCEPT, ABBREVIATED)
             .limit(MAX_LISTING)
             .authorization(npmrc.authorization(registry));
-        self.downloader.json(request).await.map_err(|error| match error.status() {
+        let reply = self.downloader.retry(request, &|_| ()).await;
+        reply.and_then(|reply| reply.json()).map_err(|error| match error.status() {
             Some(404) => SourceError::NotFound(format!(
                 "{} has no package {name}; check the name, and your token if it is private",
                 shown(registry)

@@ -51,7 +51,7 @@ async fn what_the_hub_blocks_or_cannot_vouch_for_is_never_downloaded() {
         |r| r.security["trust"]["reasons"] = json!(["static:malicious"]),
         |r| r.security["release"]["version"] = "0.9.0".into(),
         |r| r.security["trust"] = json!({}),
-        |r| (r.package["isOfficial"], r.security["overview"]) = (true.into(), "".into()),
+        |r| (r.package["isOfficial"], r.security["trust"]) = (true.into(), Value::Null),
         |r| r.package["channel"] = "private".into(),
         |r| r.package["family"] = "skill".into(),
         |r| r.artifact["sha256"] = Value::Null,
@@ -65,6 +65,19 @@ async fn what_the_hub_blocks_or_cannot_vouch_for_is_never_downloaded() {
 async fn a_release_that_is_not_yet_clean_comes_with_a_warning() {
     let (fetched, _) = fetch(release("1.0.0"), |r| r.security["trust"]["pending"] = true.into()).await;
     assert!(fetched.unwrap().warnings[0].contains("https://hub.test/audit"));
+}
+
+#[tokio::test]
+async fn a_verdict_needs_only_the_fields_that_the_hub_documents() {
+    let with_scan = |status: &'static str| {
+        fetch(release("1.0.0"), move |r| {
+            r.security.as_object_mut().unwrap().retain(|name, _| ["package", "release", "trust"].contains(&&**name));
+            r.security["trust"]["scanStatus"] = status.into();
+        })
+    };
+    assert!(with_scan("clean").await.0.unwrap().warnings.is_empty());
+    assert!(with_scan("suspicious").await.0.unwrap().warnings[0].ends_with("review it first: suspicious."));
+    assert!(matches!(with_scan("malicious").await, (Err(_), false)));
 }
 
 #[tokio::test]

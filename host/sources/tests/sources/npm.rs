@@ -1,3 +1,5 @@
+use std::sync::atomic::{AtomicBool, Ordering};
+
 use base64::Engine;
 use serde_json::{Value, json};
 use sha2::{Digest, Sha512};
@@ -56,6 +58,20 @@ async fn tags_and_ranges_choose_what_npm_would() {
     assert!(home.refusal("@acme/echo@^4").await.contains("has no @acme/echo@^4"));
     assert!(home.refusal("npm:other").await.contains("has no package other"));
     assert!(home.with("TOKEN", "stale").refusal("@acme/echo").await.contains("npm login"));
+}
+
+#[tokio::test]
+async fn a_busy_registry_is_asked_again() {
+    let is_busy = AtomicBool::new(true);
+    let listing = json!({"versions": {"1.0.0": {"dist": {"tarball": "echo.tgz"}}}}).to_string();
+    let server = Server::start(move |seen| match (is_busy.fetch_not(Ordering::Relaxed), seen.uri().path()) {
+        (true, _) => answer(429, &[("retry-after", "0")], ""),
+        (false, "/echo") => answer(200, &[], listing.clone()),
+        (false, _) => answer(200, &[], tarball("1.0.0")),
+    })
+    .await;
+    let fetched = Home::new().with("NPM_CONFIG_REGISTRY", &server.url).fetch("npm:echo").await.unwrap();
+    assert_eq!((read(&fetched.path, "version").as_str(), server.seen().len()), ("1.0.0", 4));
 }
 
 #[tokio::test]
