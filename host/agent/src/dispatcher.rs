@@ -10,13 +10,12 @@ use std::time::Instant;
 use async_trait::async_trait;
 use openclaw_api::text::head_and_tail;
 use openclaw_api::{
-    Approval, ApprovalKind, ApprovalRequest, AuditKind, AuditRecord, Call, Caller, Content, Deadline, Extension, Hook,
-    HookEvent, Host, Inquiry, LazySkills, Message, NoAnswer, Provider, Redactor, Reply, Skills, Tool, ToolError,
-    ToolOutput,
+    Approval, ApprovalRequest, AuditKind, AuditRecord, Call, Caller, Content, Deadline, Extension, Hook, HookEvent,
+    Host, Inquiry, LazySkills, Message, NoAnswer, Provider, Redactor, Reply, Skills, Tool, ToolError, ToolOutput,
 };
 use openclaw_config::{Config, ConfigError};
 use openclaw_policy::tools::{ToolPolicy, canonical_name};
-use serde_json::{Map, Value, json};
+use serde_json::{Value, json};
 
 use crate::hooks::{Doubt, Hooks};
 use crate::settings::Settings;
@@ -195,19 +194,7 @@ impl Dispatcher {
 
     async fn get_approval(&self, call: &Call, name: &str, args: &Value, doubts: &[Doubt]) -> Result<(), ToolError> {
         let reasons: Vec<String> = doubts.iter().map(ToString::to_string).collect();
-        let description = reasons.join("; ");
-        let request = ApprovalRequest {
-            kind: ApprovalKind::Plugin,
-            title: format!("{name} {args}"),
-            description: description.clone(),
-            can_remember: false,
-            fields: Map::from_iter([("toolName".into(), name.into())]),
-        };
-        match call.approve(request).await {
-            Ok(Approval::AllowOnce | Approval::AllowAlways) => Ok(()),
-            Ok(Approval::Deny) => Err(ToolError::Denied(format!("the operator denied this call to {name}"))),
-            Err(silence) => Err(ToolError::Denied(format!("{name} needs approval ({description}), but {silence}"))),
-        }
+        call.require_approval(name, format!("{name} {args}"), &reasons.join("; ")).await
     }
 
     /// Redacts before it cuts, so that no cut leaves half a secret unrecognised.

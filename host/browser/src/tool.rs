@@ -4,10 +4,8 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use openclaw_api::{
-    Approval, ApprovalKind, ApprovalRequest, Call, Caller, Content, Tool, ToolError, ToolOutput, ToolSpec,
-};
-use serde_json::{Map, Value, json};
+use openclaw_api::{Call, Caller, Content, Tool, ToolError, ToolOutput, ToolSpec};
+use serde_json::{Value, json};
 
 use crate::args::{Action, Args};
 use crate::settings::allows_host_control;
@@ -80,18 +78,8 @@ impl BrowserTool {
         {
             return Ok(());
         }
-        let request = ApprovalRequest {
-            kind: ApprovalKind::Plugin,
-            title: format!("Attach to your own browser (profile {profile})"),
-            description: "agents could then act on every site that you are logged in to".into(),
-            can_remember: false,
-            fields: Map::from_iter([("toolName".into(), "browser".into())]),
-        };
-        match call.approve(request).await {
-            Ok(Approval::AllowOnce | Approval::AllowAlways) => Ok(()),
-            Ok(Approval::Deny) => Err(ToolError::Denied("the user did not let you attach to their browser".into())),
-            Err(silence) => Err(ToolError::Denied(format!("the user's own browser needs approval, but {silence}"))),
-        }
+        let title = format!("Attach to your own browser (profile {profile})");
+        call.require_approval("browser", title, "agents could then act on every site that you are logged in to").await
     }
 }
 

@@ -4,7 +4,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
-use openclaw_api::{Approval, ApprovalKind, ApprovalRequest, Call, Caller, Tool, ToolError, ToolOutput, ToolSpec};
+use openclaw_api::{Call, Caller, Tool, ToolError, ToolOutput, ToolSpec};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -65,19 +65,8 @@ impl NodesTool {
     /// Pairing is the operator's decision, so a model can only propose it.
     async fn confirm(&self, call: &Call, request_id: &str) -> Result<(), ToolError> {
         let node = self.nodes.request(request_id)?.profile;
-        let request = ApprovalRequest {
-            kind: ApprovalKind::Plugin,
-            title: format!("Pair the node {} ({})", node.display_name, node.short_id()),
-            description: format!("It offers {}", node.commands.join(", ")),
-            can_remember: false,
-            fields: Default::default(),
-        };
-        let why = match call.approve(request).await {
-            Ok(Approval::AllowOnce | Approval::AllowAlways) => return Ok(()),
-            Ok(Approval::Deny) => "the operator denied it".into(),
-            Err(no_answer) => no_answer.to_string(),
-        };
-        Err(ToolError::Denied(format!("the node was not paired: {why}")))
+        let title = format!("Pair the node {} ({})", node.display_name, node.short_id());
+        call.require_approval(&self.spec.name, title, &format!("It offers {}", node.commands.join(", "))).await
     }
 
     async fn invoke(&self, call: &Call, args: &Args, command: &str, params: Value) -> Result<Value, ToolError> {
