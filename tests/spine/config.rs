@@ -19,7 +19,9 @@ fn errors_name_the_file_the_line_and_the_key() {
         ("{\n tools: {\n  denny: [] } }", "openclaw.json:3: tools.denny: is not a setting; did you mean tools.deny?"),
         ("{\n tool: { deny: [] } }", "openclaw.json:2: tool: is not a setting"),
         ("{ tools: {\n profile: 'codign' } }", "openclaw.json:2: tools.profile"),
-        ("{ gateway: {\n port: 'high' } }", "openclaw.json:2: gateway.port: invalid type"),
+        ("{ gateway: {\n port: 'high' } }", "openclaw.json:2: gateway.port: must be a whole number"),
+        ("{ tools: { deny: 'exec' } }", "tools.deny: must be a list, not \"exec\""),
+        ("{\n tools: { deny: ['exec'] },\n tools: {} }", "openclaw.json:2: tools: has no effect, because the same key"),
         (
             "{ agents: { list: [\n{ id: 'a' },\n{ id: 'b', tools: { alow: [] } }] } }",
             "openclaw.json:3: agents.list[1].tools.alow",
@@ -39,6 +41,28 @@ fn a_key_that_has_no_effect_is_kept_and_reported() {
     let warnings = home.json(&["config", "validate", "--json"])["warnings"].to_string();
     assert_has(&warnings, "openclaw.json:2: talk: is kept, but has no effect");
     assert_has(&warnings, "did you mean gateway.port?");
+}
+
+#[test]
+fn a_repeated_key_and_a_stray_line_in_dotenv_are_reported() {
+    let home = written("{ gateway: {\n port: 1,\n port: 2 }, tools: { deny: ['${A}'], deny: ['${A}'] } }");
+    home.write(".openclaw/.env", "A=pa$$ word\nsk-pasted-alone\n");
+    let warnings = home.json(&["config", "validate", "--json"])["warnings"].to_string();
+    assert_has(&warnings, "openclaw.json:2: gateway.port: has no effect, because the same key");
+    assert_has(&warnings, ".env:2: has no effect");
+    assert!(!warnings.contains("sk-pasted") && warnings.matches("the same key").count() == 1, "{warnings}");
+    assert_eq!(home.ok(&["config", "get", "tools.deny[0]"]), "pa$$ word\n");
+}
+
+#[test]
+fn openclaws_own_keys_are_not_taken_for_misspellings() {
+    let home = written(
+        "{ session: { scope: 'per-sender' }, agents: { defaults: { compaction: { mode: 'safeguard' } } },
+           messages: { tts: { edge: { voice: 'x' } } }, channels: { chat: { groups: { g: { allowBots: true } } } } }",
+    );
+    let warnings = home.json(&["config", "validate", "--json"])["warnings"].to_string();
+    assert_has(&warnings, "session.scope: is kept");
+    assert!(!warnings.contains("did you mean") && !warnings.contains("edge"), "{warnings}");
 }
 
 #[test]

@@ -6,7 +6,6 @@
 //! [`Reconfigure`].
 
 mod cron;
-mod dotenv;
 mod heartbeat;
 mod settings;
 mod time;

@@ -1,5 +1,6 @@
 //! One JSON5 file: its value, and the line that a key is on.
 
+use std::collections::HashMap;
 use std::fs::File;
 use std::io::{ErrorKind, Read};
 use std::path::{Path, PathBuf};
@@ -22,6 +23,13 @@ pub fn parse_json5(text: &str) -> Result<Value, String> {
         Ok(false) => Err("is empty".into()),
         _ => document.parse().map_err(|error| error.message),
     }
+}
+
+/// A value that does not count, because its object has the same key again further on.
+pub(crate) struct Replaced {
+    pub key: Key,
+    pub value: Value,
+    offset: usize,
 }
 
 #[derive(Clone)]
@@ -84,7 +92,7 @@ impl Document {
 
     /// How many steps of `key` this file has, and the line of the last of them.
     pub fn find(&self, key: &Key) -> Option<(usize, usize)> {
-        let root = jsonc_parser::parse_to_ast(self.body(), &Default::default(), &Default::default()).ok()?.value?;
+        let root = self.tree()?;
         let (mut node, mut start, mut depth) = (&root, root.start(), 0);
         for step in key.iter() {
             let child = match (node, step) {
@@ -100,6 +108,42 @@ impl Document {
             depth += 1;
         }
         Some((depth, self.line_at(start)))
+    }
+
+    /// Each key begins with `mount`. A key that is repeated with the very same text loses nothing, and is left out.
+    pub fn replaced(&self, mount: &Key) -> Vec<Replaced> {
+        let mut found = Vec::new();
+        if let Some(root) = self.tree() {
+            self.find_replaced(&root, mount, &mut found);
+        }
+        found
+    }
+
+    fn find_replaced(&self, node: &ast::Value, key: &Key, found: &mut Vec<Replaced>) {
+        let text = |node: &ast::Value| &self.body()[node.start()..node.end()];
+        for (at, item) in node.as_array().iter().flat_map(|array| &array.elements).enumerate() {
+            self.find_replaced(item, &key.clone().index(at), found);
+        }
+        let Some(ast::Object { properties, .. }) = node.as_object() else { return };
+        let last: HashMap<&str, &ast::Value> = properties.iter().map(|it| (it.name.as_str(), &it.value)).collect();
+        for property @ ast::ObjectProp { name, value, .. } in properties {
+            let (key, kept) = (key.clone().join(name.as_str()), last[name.as_str()]);
+            if kept.start() == value.start() {
+                self.find_replaced(value, &key, found);
+            } else if text(kept) != text(value) {
+                let value = json5::from_str(text(value)).unwrap_or_default();
+                found.push(Replaced { key, value, offset: property.start() });
+            }
+        }
+    }
+
+    pub fn error_about(&self, Replaced { key, offset, .. }: &Replaced) -> ConfigError {
+        let message = "has no effect, because the same key comes again further on; merge the two";
+        ConfigError { key: key.clone(), ..ConfigError::in_file(&self.path, Some(self.line_at(*offset)), message) }
+    }
+
+    fn tree(&self) -> Option<ast::Value<'_>> {
+        jsonc_parser::parse_to_ast(self.body(), &Default::default(), &Default::default()).ok()?.value
     }
 
     fn line_at(&self, offset: usize) -> usize {

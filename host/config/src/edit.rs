@@ -180,15 +180,21 @@ pub fn lock_file(path: &Path) -> io::Result<File> {
 
 /// Replaces a file durably, all at once. A symlink is followed, and the mode is kept; a new file is private.
 pub fn write_atomically(path: &Path, bytes: &[u8]) -> io::Result<()> {
+    const DRAFT: &str = ".openclaw-draft";
     let path = fs::canonicalize(path).unwrap_or_else(|_| path.into());
     let folder = path.parent().filter(|folder| !folder.as_os_str().is_empty()).unwrap_or(Path::new("."));
     fs::create_dir_all(folder)?;
-    let mut file = tempfile::NamedTempFile::new_in(folder)?;
+    // A folder's only writer always uses one name, and so clears away the draft of a writer that was killed.
+    let turn = File::open(folder)?;
+    let is_alone = turn.try_lock().is_ok()
+        && !fs::remove_file(folder.join(DRAFT)).is_err_and(|error| error.kind() != io::ErrorKind::NotFound);
+    let mut file =
+        tempfile::Builder::new().prefix(DRAFT).rand_bytes(if is_alone { 0 } else { 6 }).tempfile_in(folder)?;
     if let Ok(old) = fs::metadata(&path) {
         file.as_file().set_permissions(old.permissions())?;
     }
     file.write_all(bytes)?;
     file.as_file().sync_all()?;
     file.persist(&path)?;
-    File::open(folder)?.sync_all()
+    turn.sync_all()
 }

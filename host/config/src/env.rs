@@ -2,11 +2,6 @@
 
 use std::collections::BTreeMap;
 
-use openclaw_api::text::without_bom;
-
-use crate::ConfigError;
-use crate::document::Document;
-
 /// A copy of the environment. Nothing here changes the process's own.
 #[derive(Clone, Default, PartialEq)]
 pub struct Env(BTreeMap<String, String>);
@@ -32,18 +27,6 @@ impl Env {
         if self.get(name).is_none() {
             self.0.insert(name.into(), value.into());
         }
-    }
-
-    pub(crate) fn add_dotenv(&mut self, file: &Document) -> Result<(), ConfigError> {
-        for entry in dotenvy::from_read_iter(without_bom(&file.text).as_bytes()) {
-            // The parser's own message would quote the line, and with it a key.
-            let invalid = |_| {
-                ConfigError::in_file(&file.path, None, "has a line that is not NAME=value; quote values with spaces")
-            };
-            let (name, value) = entry.map_err(invalid)?;
-            self.set_default(&name, &value);
-        }
-        Ok(())
     }
 
     /// Replaces each `${NAME}`; `$${NAME}` stays as `${NAME}`. The error is the first name that is not set.

@@ -9,6 +9,7 @@
 
 mod agents;
 mod document;
+pub mod dotenv;
 mod edit;
 mod env;
 mod error;
@@ -16,6 +17,7 @@ mod fold;
 mod key;
 mod load;
 mod paths;
+mod program;
 mod schema;
 mod secret;
 
@@ -36,6 +38,7 @@ pub use crate::fold::accept_spellings;
 pub use crate::key::{Key, Step};
 use crate::paths::Closed;
 pub use crate::paths::{Paths, real_path};
+pub use crate::program::{Program, ProgramSettings};
 pub use crate::schema::{Findings, OWN_KEY, Schema};
 pub use crate::secret::{SecretInput, is_secret_name};
 
@@ -45,11 +48,13 @@ pub struct Config {
     root: Value,
     /// Each file with the key that it was included at, the winning ones last.
     documents: Vec<(Key, Document)>,
+    dotenv: Document,
     /// Folded keys, each with the spelling that the file has.
     spellings: Vec<(Key, Key)>,
     /// Values that name a variable which is not set. They stay as written.
     unset: Vec<(Key, String)>,
     resolved_secrets: Mutex<Vec<Secret>>,
+    answers: program::Answers,
     closed: OnceLock<Closed>,
 }
 
@@ -82,7 +87,7 @@ impl Config {
                 serde_path_to_error::Segment::Map { key: name } => key.join(name),
                 _ => key,
             });
-            self.error(at, error.into_inner().to_string())
+            self.error(at, error::in_plain_words(error.into_inner().to_string()))
         })
     }
 
@@ -94,9 +99,15 @@ impl Config {
 
     fn unset_variables(&self) -> impl Iterator<Item = (&Key, ConfigError)> {
         self.unset.iter().map(|(key, name)| {
-            let dotenv = self.paths.state().join(".env");
+            let dotenv = &self.dotenv.path;
             (key, self.error(key, format!("${{{name}}} is not set; export it, or add it to {}", dotenv.display())))
         })
+    }
+
+    /// The line itself is not quoted, since it may be a key.
+    fn unread_dotenv_lines(&self) -> impl Iterator<Item = ConfigError> {
+        let warning = |line| ConfigError::in_file(&self.dotenv.path, Some(line), "has no effect; write NAME=value");
+        dotenv::unread_lines(self.dotenv.body()).map(warning)
     }
 
     /// An error, or a warning, about the value at `key`.
@@ -118,7 +129,7 @@ impl Config {
     /// Every file whose change would change this config, whether or not it exists yet.
     pub fn files(&self) -> Vec<PathBuf> {
         let documents = self.documents.iter().map(|(_, document)| document.path.clone());
-        documents.chain([self.paths.state().join(".env")]).collect()
+        documents.chain([self.dotenv.path.clone()]).collect()
     }
 
     fn as_written(&self, key: &Key) -> Key {

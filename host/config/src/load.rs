@@ -7,7 +7,7 @@ use serde_json::Value;
 
 use crate::document::Document;
 use crate::key::walk;
-use crate::{Config, ConfigError, Env, Key, Location, Paths, fold};
+use crate::{Config, ConfigError, Env, Key, Location, Paths, dotenv, fold};
 
 const INCLUDE: &str = "$include";
 const MAX_INCLUDE_DEPTH: usize = 10;
@@ -38,25 +38,27 @@ impl Config {
         let mut root = loader.root(paths.config_file())?;
         merge(&mut root, loader.root(&paths.own_config_file())?, Lists::Replace);
 
-        let (documents, env) = (loader.documents, env.clone());
-        let (spellings, unset, resolved_secrets, closed) = Default::default();
-        let mut config = Self { paths, env, root, documents, spellings, unset, resolved_secrets, closed };
+        let (documents, env, dotenv) = (loader.documents, env.clone(), Document::read(&dotenv::file(&paths))?);
+        let (spellings, unset, resolved_secrets, answers, closed) = Default::default();
+        let mut config =
+            Self { paths, env, root, documents, dotenv, spellings, unset, resolved_secrets, answers, closed };
         fold::apply(&mut config)?;
-        config.gather_variables()?;
+        config.gather_variables();
         config.substitute_variables();
         fold::fill_from_variables(&mut config);
         Ok(config)
     }
 
-    fn gather_variables(&mut self) -> Result<(), ConfigError> {
-        self.env.add_dotenv(&Document::read(&self.paths.state().join(".env"))?)?;
+    fn gather_variables(&mut self) {
+        for (name, value) in dotenv::variables(self.dotenv.body()) {
+            self.env.set_default(name, &value);
+        }
         let blocks = [&self.root["env"]["vars"], &self.root["env"]];
         for (name, value) in blocks.into_iter().filter_map(Value::as_object).flatten() {
             if let Some(Ok(value)) = value.as_str().map(|text| self.env.substitute(text)) {
                 self.env.set_default(name, &value);
             }
         }
-        Ok(())
     }
 
     fn substitute_variables(&mut self) {

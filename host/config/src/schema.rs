@@ -6,8 +6,10 @@ use schemars::JsonSchema;
 use schemars::generate::SchemaSettings;
 use serde_json::{Value, json};
 
+use crate::document::Replaced;
+use crate::key::walk;
 use crate::secret::SecretsSection;
-use crate::{Config, ConfigError, Key, Step};
+use crate::{Config, ConfigError, Key, Step, fold};
 
 /// Marks a key that OpenClaw does not have: `#[schemars(extend("x-own" = true))]`.
 /// Edits put such a key in our own file, because OpenClaw refuses to start on a key that it does not know.
@@ -92,7 +94,25 @@ impl Schema {
                 );
             }
         }
-        Ok(Findings { unread })
+        let mut replaced = Vec::new();
+        for (at, (mount, document)) in config.documents.iter().enumerate() {
+            for mut lost in document.replaced(mount) {
+                if self.has_restriction(config, &mut lost) {
+                    return Err(document.error_about(&lost));
+                }
+                replaced.push((at, lost));
+            }
+        }
+        Ok(Findings { unread, replaced })
+    }
+
+    fn has_restriction(&self, config: &Config, lost: &mut Replaced) -> bool {
+        let mut found = false;
+        walk(&mut lost.value, &mut lost.key, &mut |key, _| {
+            found |= self.restricts(&fold::folded(config, key));
+            !found
+        });
+        found
     }
 
     fn restricts(&self, key: &Key) -> bool {
@@ -114,11 +134,13 @@ impl Schema {
 pub struct Findings {
     /// Keys that nothing reads, each with the key that was perhaps meant.
     unread: Vec<(Key, Option<Key>)>,
+    /// Each with the place of its file among the config's documents.
+    replaced: Vec<(usize, Replaced)>,
 }
 
 impl Findings {
     pub fn count(&self, config: &Config) -> usize {
-        self.unread.len() + config.unset.len()
+        self.unread.len() + self.replaced.len() + config.unset.len() + config.unread_dotenv_lines().count()
     }
 
     /// Finding each line takes a parse of the file, so this is left until somebody wants to see them.
@@ -127,7 +149,9 @@ impl Findings {
             Some(meant) => config.error(key, format!("has no effect; did you mean {}?", config.as_written(meant))),
             None => config.error(key, "is kept, but has no effect in this version"),
         });
-        config.unset_variables().map(|(_, warning)| warning).chain(unread)
+        let replaced = self.replaced.iter().map(|(at, lost)| config.documents[*at].1.error_about(lost));
+        let unset = config.unset_variables().map(|(_, warning)| warning);
+        config.unread_dotenv_lines().chain(unset).chain(replaced).chain(unread)
     }
 }
 

@@ -4,12 +4,12 @@ use std::sync::Arc;
 
 use openclaw_agent::OperatorQuestion;
 use openclaw_api::{Call, ToolError};
-use openclaw_config::{Paths, is_secret_name};
+use openclaw_config::{Paths, dotenv, is_secret_name};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
 use super::{Action, approve, ask};
-use crate::{Automation, dotenv};
+use crate::Automation;
 
 const MAX_VALUE_BYTES: usize = 16 << 10;
 
@@ -41,7 +41,7 @@ impl Action for Secrets {
 
     async fn run(self, automation: &Arc<Automation>, call: &Call) -> Result<String, ToolError> {
         let paths = automation.agents()?.dispatcher().config().paths().clone();
-        let mut saved = dotenv::names(&paths).map_err(|error| ToolError::Failed(explain(&paths, &error)))?;
+        let mut saved = dotenv::names(&paths).map_err(|error| ToolError::Failed(error.to_string()))?;
         saved.retain(|name| check(name).is_ok());
         match self {
             Self::List => Ok(if saved.is_empty() { "None are saved.".into() } else { saved.join("\n") }),
@@ -89,12 +89,8 @@ async fn save(automation: &Automation, paths: Paths, name: &str, value: Option<S
     let name = name.to_owned();
     automation
         .control(move |control| {
-            dotenv::set(&paths, &name, value.as_deref()).map_err(|error| explain(&paths, &error))?;
+            dotenv::set(&paths, &name, value.as_deref()).map_err(|error| error.to_string())?;
             control.reload().map_err(|problem| format!("the change is saved, but not applied: {problem}"))
         })
         .await
-}
-
-fn explain(paths: &Paths, error: &std::io::Error) -> String {
-    format!("{}: {error}", dotenv::file(paths).display())
 }

@@ -1,13 +1,12 @@
 //! `openclaw onboard`: from nothing to a first reply. It asks only for what neither a flag nor the environment gives.
 
 mod ask;
-mod dotenv;
 mod server;
 
 use anyhow::{Context, Result, bail, ensure};
 use openclaw_agent::Dispatcher;
 use openclaw_api::{ModelRef, Preset, Secret};
-use openclaw_config::{Change, Key};
+use openclaw_config::{Change, Key, dotenv};
 use openclaw_policy::plugins::Origin;
 use serde_json::json;
 
@@ -21,9 +20,6 @@ use crate::output::Exit;
 const GREETING: &str = "Say hello in one short sentence.";
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw onboard\n  \
-    openclaw onboard --base-url http://127.0.0.1:8080/v1 --yes\n  \
-    openclaw onboard --provider NAME --key-stdin < key.txt")]
 pub struct Args {
     /// One from `models list --all`, or with --base-url a name of your own
     #[arg(long)]
@@ -155,11 +151,11 @@ fn set_up_preset(
     let model = model.map_or_else(|| asker.line("Model", Some(&preset.default_model)), |model| Ok(model.into()))?;
 
     if let Some(key) = key {
-        let variable = preset.env.clone().unwrap_or_else(|| dotenv::variable_for(&preset.id));
+        let variable = preset.env.clone().unwrap_or_else(|| variable_for(&preset.id));
         save_key(dispatcher, &variable, &key)?;
         // A key in the config would outweigh the new one.
         if config.get(&written_key).is_some() || preset.env.is_none() {
-            edit(&written_key, |_| Change::Set(dotenv::reference(&variable).into()))?;
+            edit(&written_key, |_| Change::Set(reference(&variable).into()))?;
         }
     }
     for (name, value) in [("baseUrl", &args.base_url), ("api", &args.api)] {
@@ -170,9 +166,20 @@ fn set_up_preset(
     Ok(model)
 }
 
+fn variable_for(provider: &str) -> String {
+    format!("{}_API_KEY", provider.to_ascii_uppercase().replace('-', "_"))
+}
+
+/// How the config refers to a variable.
+fn reference(variable: &str) -> String {
+    format!("${{{variable}}}")
+}
+
+/// In `.env`, so that the config can be shared without it.
 fn save_key(dispatcher: &Dispatcher, variable: &str, key: &Secret) -> Result<()> {
-    let file = dotenv::save(dispatcher.config().paths(), variable, key)?;
-    note!("Saved {variable} in {}, which only you can read", file.display());
+    let paths = dispatcher.config().paths();
+    dotenv::set(paths, variable, Some(key.expose())).context("cannot save the key")?;
+    note!("Saved {variable} in {}, which only you can read", dotenv::file(paths).display());
     if load_config()?.env().get(variable) != Some(key.expose()) {
         note!("warning: another {variable} is set in your environment, and is used until you unset it");
     }

@@ -9,7 +9,7 @@ use openclaw_sources::{Downloader, Reply, Request};
 use serde_json::{Value, json};
 
 use super::ask::Asker;
-use super::{dotenv, save_key};
+use super::{reference, save_key, variable_for};
 use crate::commands::config::edit;
 use crate::link::block_on;
 
@@ -46,9 +46,9 @@ pub fn set_up(
         entry["api"] = api.into();
     }
     if let Some(key) = key {
-        let variable = dotenv::variable_for(provider);
+        let variable = variable_for(provider);
         save_key(dispatcher, &variable, &key)?;
-        entry["apiKey"] = dotenv::reference(&variable).into();
+        entry["apiKey"] = reference(&variable).into();
     }
     edit(&Key::from("models.providers").join(provider), |_| Change::Set(entry))?;
     Ok(model)
