@@ -77,7 +77,8 @@ fn group_hot_code(root: &Path) -> Result<(), env::VarError> {
     Ok(())
 }
 
-/// The `configFrom` of every manifest, which the config needs before any plugin is looked at.
+/// The `configFrom` of every manifest, and the older place of each speech provider's settings. The config needs them
+/// before any plugin is looked at.
 fn spellings(root: &Path, names: &[String]) -> Result<Vec<(String, String)>, Box<dyn std::error::Error>> {
     let mut pairs = Vec::new();
     for name in names {
@@ -85,6 +86,12 @@ fn spellings(root: &Path, names: &[String]) -> Result<Vec<(String, String)>, Box
         for pair in manifest["configFrom"].as_array().into_iter().flatten() {
             let (from, to) = pair["from"].as_str().zip(pair["to"].as_str()).ok_or("configFrom needs from and to")?;
             pairs.push((from.to_owned(), format!("plugins.entries.{name}.config.{to}")));
+        }
+        for speaker in manifest["media"].as_array().into_iter().flatten().filter(|it| it["task"] == "speech") {
+            let names = speaker["aliases"].as_array().into_iter().flatten().chain([&speaker["id"]]);
+            pairs.extend(
+                names.filter_map(|it| it.as_str()).map(|it| (format!("tts.{it}"), format!("tts.providers.{it}"))),
+            );
         }
     }
     Ok(pairs)

@@ -70,6 +70,7 @@ pub struct Query {
 impl Slots {
     pub fn describe(schema: &mut Schema) {
         schema.add::<CompactionSettings>(&["agents.defaults.compaction"]);
+        schema.reserve(&["agents.defaults.compaction.mode"]);
         schema.add::<SearchSettings>(&["memory.search", "agents.entries.*.memory.search"]);
     }
 

@@ -19,6 +19,7 @@ pub fn describe(schema: &mut Schema) {
     schema.add::<MessageSettings>(&["messages"]);
     schema.add::<Vec<String>>(&["agents.entries.*.groupChat.mentionPatterns"]);
     schema.restrict(&["session.dmScope", "commands.ownerAllowFrom"]);
+    schema.reserve(&["session.scope"]);
     for key in ["dm", "groups", "rooms", "channels", "guilds", "teams"] {
         schema.restrict(&[&format!("channels.*.{key}"), &format!("channels.*.accounts.*.{key}")]);
     }
@@ -209,6 +210,8 @@ pub struct Group {
     pub allow: Option<bool>,
     pub group_policy: Option<GroupPolicy>,
     pub require_mention: Option<bool>,
+    /// In place of the account's.
+    pub allow_bots: Option<Value>,
     /// The only senders who are answered, with those in `users` and those who have one of `roles`.
     pub allow_from: Vec<Id>,
     pub users: Vec<Id>,

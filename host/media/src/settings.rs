@@ -17,7 +17,7 @@ pub fn describe(schema: &mut Schema) {
     schema.add::<ModelChoice>(&["agents.defaults.imageModel"]);
     schema.add::<ModelChoice>(&GENERATION_KEYS);
     schema.add::<f64>(&["agents.defaults.mediaMaxMb", "attachments.ttlHours"]);
-    schema.reserve(&["tools.media.video", "tools.media.concurrency"]);
+    schema.reserve(&["tools.media.video", "tools.media.concurrency", "agents.entries.*.tts.providers"]);
 }
 
 pub struct Settings {

@@ -71,9 +71,11 @@ impl Settings {
 impl<'a> Gate<'a> {
     /// `is_called` says whether the text fits one of the agent's mention patterns.
     pub fn judge(&self, is_called: bool) -> Verdict {
-        let (message, bots) = (self.message, &self.settings.allow_bots);
+        let message = self.message;
         let (is_direct, is_mentioned) =
             (message.kind == ChatKind::Direct, message.mentioned || message.command || is_called);
+        let layers = if is_direct { Vec::new() } else { self.entries().layers };
+        let bots = layers.iter().find_map(|it| it.allow_bots.as_ref()).unwrap_or(&self.settings.allow_bots);
         if message.sender.bot && *bots != true && !(bots == "mentions" && (is_direct || is_mentioned)) {
             return Verdict::Ignore("allowBots");
         }

@@ -73,6 +73,8 @@ fn a_group_must_be_listed_and_its_sender_allowed() {
     message["sender"]["bot"] = true.into();
     let open = |bots: Value| json!({"groupPolicy": "open", "requireMention": false, "allowBots": bots});
     check(&message, &[(open(json!("mentions")), "Ignore"), (open(json!(true)), "Answer")]);
+    let own = |usual, bots| json!({"requireMention": false, "allowBots": usual, "groups": {"g": {"allowBots": bots}}});
+    check(&message, &[(own(true, false), "Ignore"), (own(false, true), "Answer")]);
 }
 
 #[test]

@@ -127,10 +127,8 @@ impl Studio {
         })
     }
 
-    /// Older configs have a provider's settings directly under `tts`.
     fn entry_of(&self, spec: &MediaSpec) -> Option<Key> {
-        let places = ["tts.providers", "tts"].into_iter();
-        let mut keys = places.flat_map(|place| spec.names().map(move |name| Key::from(place).join(name)));
+        let mut keys = spec.names().map(|name| Key::from("tts.providers").join(name));
         keys.find(|key| self.config.get(key).is_some_and(Value::is_object))
     }
 }
