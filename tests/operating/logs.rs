@@ -37,6 +37,24 @@ fn the_log_is_json_and_can_be_followed_into_its_next_file_until_the_reader_leave
 }
 
 #[test]
+fn a_log_that_is_deleted_moved_or_emptied_loses_no_later_line() {
+    let home = Home::with(json!({}));
+    let (gateway, file) = (home.gateway(), home.state.join("host/gateway.log"));
+    let mut following = home.command(&["logs", "--follow"]).stdout(Stdio::piped()).spawn().unwrap();
+    let mut lines = BufReader::new(following.stdout.take().unwrap()).lines();
+    lines.next().unwrap().unwrap();
+    let long_word = "long".repeat(1000);
+    for (word, script) in [("first-word", "rm $0"), (&long_word, "mv $0 $0.old"), ("third-word", ": > $0")] {
+        assert!(std::process::Command::new("sh").args(["-c", script]).arg(&file).status().unwrap().success());
+        provoke(&home, &gateway, word);
+        eventually(script, || std::fs::read_to_string(&file).ok().filter(|text| text.contains(word)));
+        while !lines.next().unwrap().unwrap().contains(word) {}
+    }
+    drop(lines);
+    assert!(following.wait().unwrap().success());
+}
+
+#[test]
 fn the_file_and_the_console_each_have_their_level() {
     let home = Home::with(json!({"logging": {"level": "error", "file": "mine.log"}}));
     let gateway = home.gateway();

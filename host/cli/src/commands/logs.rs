@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Seek};
 use std::os::unix::fs::MetadataExt;
 use std::path::Path;
 use std::time::Duration;
@@ -20,7 +20,6 @@ use crate::output;
 const POLL: Duration = Duration::from_millis(200);
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw logs --follow\n  openclaw logs --json | jq 'select(.level == \"warn\")'")]
 pub struct Args {
     /// Go on printing lines as they are written
     #[arg(long, short)]
@@ -72,6 +71,14 @@ fn reader_leaves_within(time: Duration) -> bool {
     poll(&mut [PollFd::new(&io::stdout(), PollFlags::empty())], Some(&timeout)).is_ok_and(|ready| ready > 0)
 }
 
+/// Whether `latest` is the file that `old` has been reading, and has not been emptied since.
+fn continues(mut old: &File, latest: &File) -> bool {
+    let (Ok(place), Ok(old), Ok(latest)) = (old.stream_position(), old.metadata(), latest.metadata()) else {
+        return true;
+    };
+    old.ino() == latest.ino() && place <= latest.len()
+}
+
 /// A place in a log, which follows it into its next file.
 #[derive(Default)]
 pub struct Tail {
@@ -85,9 +92,9 @@ impl Tail {
             Err(error) if error.kind() == io::ErrorKind::NotFound => None,
             opened => Some(opened.with_context(|| format!("cannot read {}", path.display()))?),
         };
-        let inode = |file: &File| file.metadata().map(|file| file.ino()).ok();
         self.read_on(&mut each)?;
-        if let Some(latest) = latest.filter(|it| inode(it) != self.file.as_ref().and_then(|it| inode(it.get_ref()))) {
+        let is_new = |latest: &File| self.file.as_ref().is_none_or(|old| !continues(old.get_ref(), latest));
+        if let Some(latest) = latest.filter(is_new) {
             *self = Self { file: Some(BufReader::new(latest)), unfinished: Vec::new() };
             self.read_on(&mut each)?;
         }

@@ -2,14 +2,14 @@
 
 use std::fs::{self, File};
 use std::io::{self, Write};
-use std::os::unix::fs::OpenOptionsExt;
+use std::os::unix::fs::{MetadataExt, OpenOptionsExt};
 use std::path::{Path, PathBuf};
 
 use super::Settings;
 
 #[derive(Default)]
 pub struct LogFile {
-    open: Option<(File, u64)>,
+    open: Option<File>,
     has_failed: bool,
 }
 
@@ -28,20 +28,25 @@ impl LogFile {
     }
 
     fn try_append(&mut self, Settings { file: path, max_file_bytes, .. }: &Settings, line: &str) -> io::Result<()> {
-        let (mut file, mut size) = self.open.take().map_or_else(|| open(path), Ok)?;
+        let mut file = self.open.take().filter(|file| is_at(file, path)).map_or_else(|| open(path), Ok)?;
+        let size = file.metadata()?.len();
         if size > 0 && size + line.len() as u64 > *max_file_bytes {
             fs::rename(path, older(path))?;
-            (file, size) = open(path)?;
+            file = open(path)?;
         }
         file.write_all(line.as_bytes())?;
-        self.open = Some((file, size + line.len() as u64));
+        self.open = Some(file);
         Ok(())
     }
 }
 
-fn open(path: &Path) -> io::Result<(File, u64)> {
+/// Somebody may have deleted the file since the last line, or moved it away as logrotate does.
+fn is_at(file: &File, path: &Path) -> bool {
+    let identity = |found: io::Result<fs::Metadata>| found.ok().map(|it| (it.dev(), it.ino()));
+    identity(file.metadata()) == identity(path.metadata())
+}
+
+fn open(path: &Path) -> io::Result<File> {
     fs::create_dir_all(path.parent().unwrap_or(path))?;
-    let file = File::options().create(true).append(true).mode(0o600).open(path)?;
-    let size = file.metadata()?.len();
-    Ok((file, size))
+    File::options().create(true).append(true).mode(0o600).open(path)
 }
