@@ -40,7 +40,8 @@ fn a_backup_of_a_running_gateway_restores_whole_in_another_home() {
 fn a_damaged_or_foreign_archive_leaves_nothing_and_an_outside_workspace_is_kept_apart() {
     let home = Home::with(json!({"agents": {"defaults": {"workspace": "~/work"}}}));
     home.write("work/a.md", "a note");
-    let made = home.json(&["backup", "create", "--json", "--output", home.dir.to_str().unwrap()]);
+    let made = home.json(&["backup", "create", "--json", "--output", home.dir.join("new").to_str().unwrap()]);
+    assert_has(made["archivePath"].as_str().unwrap(), "/new/openclaw-20");
     let bytes = std::fs::read(made["archivePath"].as_str().unwrap()).unwrap();
     let target = home.dir.join("restored");
     let restore = |bytes: &[u8]| {

@@ -23,7 +23,7 @@ const PASSING: [&str; 7] =
 
 #[derive(clap::Args)]
 pub struct Args {
-    /// The file to make, or a folder to make it in
+    /// The folder to save it in, or a file whose name ends in .tar.gz or .tgz
     #[arg(long, short, default_value = ".", value_name = "PATH")]
     output: PathBuf,
     /// Leave the workspaces out
@@ -36,7 +36,8 @@ pub struct Args {
 pub fn run(args: Args) -> Result<()> {
     let config = Config::load(&Env::of_process())?;
     let name = jiff::Zoned::now().strftime("openclaw-%Y-%m-%d-%H%M%S.tar.gz").to_string();
-    let file = real_path(&if args.output.is_dir() { args.output.join(name) } else { args.output });
+    let is_file = args.output.extension().is_some_and(|it| it == "gz" || it == "tgz") && !args.output.is_dir();
+    let file = real_path(&if is_file { args.output } else { args.output.join(name) });
     let mut workspaces = config.agent_ids().into_iter().filter_map(|agent| config.workspace(agent).ok());
     ensure!(
         !workspaces.any(|folder| file.starts_with(real_path(&folder))),
@@ -44,7 +45,8 @@ pub fn run(args: Args) -> Result<()> {
         file.display()
     );
     let failed = || format!("cannot write {}", file.display());
-    let draft = NamedTempFile::new_in(file.parent().unwrap_or(&file)).with_context(failed)?;
+    let folder = file.parent().unwrap_or(&file);
+    let draft = std::fs::create_dir_all(folder).and_then(|()| NamedTempFile::new_in(folder)).with_context(failed)?;
 
     let (state, host) = (real_path(config.paths().state()), real_path(&config.paths().host()));
     let mut archive = Archive { tar: tar::Builder::new(GzEncoder::new(draft.reopen()?, Compression::fast())), host };

@@ -21,7 +21,6 @@ struct Label {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw backup create --output ~/backups\n  openclaw backup restore FILE.tar.gz")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
