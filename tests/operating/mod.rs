@@ -2,6 +2,7 @@
 
 mod backup;
 mod logs;
+mod manual;
 mod packages;
 mod service;
 
@@ -39,17 +40,6 @@ fn completions_and_the_manual_know_every_level_of_command() {
     assert_has(home.ok(&["man"]), ".TH openclaw 1");
     home.ok(&["man", "--dir", home.dir.join("man").to_str().unwrap()]);
     assert_has(home.read("man/openclaw-plugins-install.1"), r"\-\-yes");
-}
-
-#[test]
-fn the_help_of_each_command_has_an_example() {
-    let home = Home::new();
-    let help = home.ok(&["--help"]);
-    let listed = help.lines().skip_while(|line| *line != "Commands:").skip(1).take_while(|line| !line.is_empty());
-    let commands: Vec<_> =
-        listed.filter_map(|line| line.split_whitespace().next()).filter(|it| *it != "help").collect();
-    let lacking: Vec<_> = commands.iter().filter(|it| !home.ok(&[it, "--help"]).contains("Example")).collect();
-    assert!(commands.len() > 20 && lacking.is_empty(), "{lacking:?}");
 }
 
 #[test]

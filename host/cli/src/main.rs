@@ -10,6 +10,7 @@ mod app;
 mod automation;
 mod commands;
 mod controls;
+mod help;
 mod link;
 mod log;
 mod mcp;
@@ -25,7 +26,7 @@ use crate::commands::Command;
 
 /// Gives an AI agent tools, skills and sandboxed plugins.
 #[derive(Parser)]
-#[command(name = "openclaw", version, after_help = "Start with `openclaw gateway`, or go straight to `openclaw chat`.")]
+#[command(name = "openclaw", version)]
 struct Cli {
     #[command(subcommand)]
     command: Command,
@@ -37,7 +38,7 @@ fn main() -> ExitCode {
     openclaw_runtime::compile_if_asked();
     openclaw_browser::keep_if_asked();
     commands::plugins::script::register_if_asked(app::BUNDLED);
-    let command = Cli::parse().command;
+    let command = Cli::try_parse().unwrap_or_else(|error| help::exit(error)).command;
     log::init(command.is_daemon());
     command.run().map_or_else(|error| output::fail(&error), |()| ExitCode::SUCCESS)
 }

@@ -12,8 +12,6 @@ use crate::link::Link;
 use crate::output::{self, Exit};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  git diff | openclaw agent --workspace . --message -\n  \
-    openclaw agent --message 'Sum up the day' --deliver --channel CHANNEL --to CHAT")]
 pub struct Args {
     /// What to say, or - to read it from standard input
     #[arg(short, long, allow_hyphen_values = true)]

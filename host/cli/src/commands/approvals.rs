@@ -14,7 +14,6 @@ use crate::link::{block_on, connect, require_gateway};
 use crate::{output, prompt};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw approvals watch\n  openclaw approvals check -- git status")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -31,7 +30,6 @@ enum Command {
         json: bool,
     },
     /// Allow a waiting request, or add a program to the allowlist
-    #[command(after_help = "Example: openclaw approvals allow --program git --args '^(status|log)$'")]
     Allow {
         #[command(flatten)]
         subject: Subject,
@@ -45,7 +43,6 @@ enum Command {
     /// Deny a waiting request, or take a program off the allowlist
     Deny(Subject),
     /// Say whether a command would run on the host in this folder, without running it
-    #[command(after_help = "Example: openclaw approvals check -- 'git log | head'")]
     Check {
         #[arg(long)]
         json: bool,

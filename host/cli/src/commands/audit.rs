@@ -11,7 +11,6 @@ use serde_json::json;
 use crate::output;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw audit --denied\n  openclaw audit --plugin weather --json")]
 pub struct Args {
     /// Only this plugin
     #[arg(long, value_name = "ID")]

@@ -12,18 +12,11 @@ use crate::commands::tools::call::invoke;
 use crate::link::block_on;
 use crate::output;
 
-const EXAMPLES: &str = "\
-Examples:
-  openclaw browser open https://example.com
-  openclaw browser snapshot --interactive
-  openclaw browser type e23 \"hello\" --submit
-  openclaw browser wait --url \"**/dashboard\"
-  openclaw browser stop
-
-A REF is 12 or e12 from a snapshot, or a CSS selector. Paths start at the agent's workspace, and stay inside it.";
+const REFS: &str =
+    "A REF is 12 or e12 from a snapshot, or a CSS selector. Paths start at the agent's workspace, and stay inside it.";
 
 #[derive(clap::Args, Serialize)]
-#[command(after_help = EXAMPLES)]
+#[command(after_help = REFS)]
 #[serde(rename_all = "camelCase")]
 pub struct Args {
     #[command(subcommand)]

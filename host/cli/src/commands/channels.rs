@@ -12,7 +12,6 @@ use crate::link::Link;
 use crate::output;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw channels list\n  openclaw channels status --json")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,

@@ -15,7 +15,6 @@ use crate::{output, prompt};
 const SUMMARY_CHARS: usize = 160;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw chat\n  openclaw chat --agent work")]
 pub struct Args {
     #[command(flatten)]
     to: Addressee,

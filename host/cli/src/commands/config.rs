@@ -13,7 +13,6 @@ use crate::link::reload_gateway;
 use crate::output;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw config validate\n  openclaw config set gateway.port 18790")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -30,7 +29,6 @@ enum Command {
         json: bool,
     },
     /// Change a setting, keeping the file's comments and order
-    #[command(after_help = "Example: openclaw config set tools.deny '[\"exec\"]'")]
     Set {
         #[arg(value_parser = Key::from_str)]
         key: Key,
@@ -133,7 +131,8 @@ fn is_about(error: &anyhow::Error, key: &Key) -> bool {
 
 fn save(key: &Key, (edit, before): (Edit, Arc<Config>)) -> Result<()> {
     let after = edit.result().clone();
-    note!("Saved {key} in {}", edit.save()?.display());
+    let (verb, place) = if after.get_as_typed(key).is_some() { ("Saved", "in") } else { ("Removed", "from") };
+    note!("{verb} {key} {place} {}", edit.save()?.display());
     // The gateway has the old token, unless it has noticed the change by itself.
     reload_gateway(&before).or_else(|_| reload_gateway(&after))
 }

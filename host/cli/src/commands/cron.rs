@@ -13,7 +13,6 @@ use crate::link::Link;
 use crate::output::{self, Exit};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw cron list\n  openclaw cron status")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -29,7 +28,6 @@ enum Command {
     Status,
     /// Add a job
     #[command(alias = "create")]
-    #[command(after_help = "Example: openclaw cron add --cron '0 9 * * 1-5' --message 'Sum up my open issues'")]
     Add {
         #[command(flatten)]
         fields: Fields,
@@ -74,6 +72,7 @@ struct Fields {
     /// The time zone of --at or --cron, such as Asia/Shanghai
     #[arg(long, requires = "when", conflicts_with = "every")]
     tz: Option<String>,
+    /// What to call it, in the list and in place of its id
     #[arg(long)]
     name: Option<String>,
     /// Where it runs: in the main conversation, or in a fresh one each time
@@ -91,10 +90,13 @@ struct Fields {
     /// The chat to send it to. The default is the owner's
     #[arg(long, conflicts_with = "no_deliver", allow_hyphen_values = true, value_name = "TARGET")]
     to: Option<String>,
+    /// The channel's account, if not its default one
     #[arg(long, requires = "channel", value_name = "ID")]
     account: Option<String>,
+    /// A model in place of the agent's own
     #[arg(long)]
     model: Option<String>,
+    /// How long one run may take; an hour by default
     #[arg(long, value_name = "N")]
     timeout_seconds: Option<u32>,
     /// Keep a job that runs once in the list afterwards

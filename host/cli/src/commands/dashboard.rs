@@ -13,7 +13,6 @@ use crate::app::load_config;
 use crate::output;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: openclaw dashboard --no-open")]
 pub struct Args {
     /// Only print the link
     #[arg(long)]

@@ -23,8 +23,7 @@ use crate::link::{block_on, connect};
 use crate::output::{self, Exit};
 
 #[derive(clap::Args)]
-#[command(after_help = "It changes nothing, and exits with an error if it finds one. Warnings do not count.\n\n\
-    Examples:\n  openclaw doctor\n  openclaw doctor --json")]
+#[command(after_help = "It changes no setting, and exits with an error if it finds one. Warnings do not count.")]
 pub struct Args {
     #[arg(long)]
     json: bool,

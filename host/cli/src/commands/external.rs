@@ -18,8 +18,11 @@ pub fn run(words: &[String]) -> Result<()> {
             .extensions()
             .iter()
             .find(|plugin| plugin.manifest().cli.iter().any(|command| command.name == *name));
-        let plugin = plugin
-            .with_context(|| format!("`{name}` is not a command, and no plugin adds it; see `openclaw --help`"))?;
+        let plugin = plugin.with_context(|| {
+            let meant = crate::help::nearest(name).map(|meant| format!("did you mean `openclaw {meant}`?"));
+            let next = meant.as_deref().unwrap_or("see `openclaw --help`");
+            format!("`{name}` is not a command, and no plugin adds it; {next}")
+        })?;
         let session = SessionKey::resolve(&config, None, None).map_err(anyhow::Error::msg)?;
         let result = plugin.run_command(&dispatcher.context(dispatcher.caller(&session, None)?), name, args).await;
         app.close().await;

@@ -6,16 +6,14 @@ use anyhow::{Context, Result};
 use clap::CommandFactory;
 use clap_complete::Shell;
 
-use crate::{Cli, output};
+use crate::{Cli, help, output};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: openclaw completion bash > ~/.local/share/bash-completion/completions/openclaw")]
 pub struct Completion {
     shell: Shell,
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw man | man -l -\n  openclaw man --dir ~/.local/share/man/man1")]
 pub struct Man {
     /// Write a page for each command into this folder
     #[arg(long)]
@@ -30,8 +28,7 @@ pub fn completion(Completion { shell }: Completion) -> Result<()> {
 }
 
 pub fn man(Man { dir }: Man) -> Result<()> {
-    let mut command = Cli::command().disable_help_subcommand(true);
-    command.build();
+    let command = help::described(Cli::command().disable_help_subcommand(true));
     if let Some(dir) = dir {
         let written = std::fs::create_dir_all(&dir).and_then(|()| clap_mangen::generate_to(command, &dir));
         return written.with_context(|| format!("cannot write to {}", dir.display()));

@@ -13,7 +13,6 @@ use crate::output;
 const MAX_FILE_BYTES: u64 = 16 << 20;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  openclaw message send -m 'The build is green'")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -22,9 +21,6 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Send a message, or a file, on a chat channel
-    #[command(
-        after_help = "Example: openclaw message send --target 12345 -m 'The build is **green**' --media plot.png"
-    )]
     Send(Send),
 }
 
@@ -33,6 +29,7 @@ struct Send {
     /// Needed if more than one is on
     #[arg(long)]
     channel: Option<String>,
+    /// The channel's account, if not its default one
     #[arg(long, value_name = "ID")]
     account: Option<String>,
     /// A chat or a user, as the service writes it. The default is the owner's latest direct chat
@@ -41,13 +38,16 @@ struct Send {
     /// The text, in Markdown
     #[arg(short, long, allow_hyphen_values = true, required_unless_present = "media")]
     message: Option<String>,
+    /// A file to send
     #[arg(long, value_name = "FILE")]
     media: Option<PathBuf>,
     /// Send audio as a voice message
     #[arg(long, requires = "media")]
     voice: bool,
+    /// The message that this answers
     #[arg(long, value_name = "ID")]
     reply_to: Option<String>,
+    /// The thread or topic to send it in
     #[arg(long, value_name = "ID")]
     thread_id: Option<String>,
     #[arg(long)]

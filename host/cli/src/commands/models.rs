@@ -13,7 +13,6 @@ use crate::app::{App, load_config};
 use crate::output::{self, Exit};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw models list\n  openclaw models status")]
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,
@@ -33,7 +32,6 @@ enum Command {
         all: bool,
     },
     /// Choose the model, keeping any fallbacks
-    #[command(after_help = "Example: openclaw models set 2")]
     Set {
         /// provider/model, an alias, or a number from the list
         model: String,

@@ -12,8 +12,6 @@ use crate::link::Link;
 use crate::output;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw nodes pending\n  openclaw nodes approve 5f3a9c01\n  \
-    openclaw tools call exec '{\"node\": \"build\", \"command\": \"uname -a\"}'")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -38,7 +36,6 @@ enum Command {
     #[command(alias = "revoke")]
     Remove(Named),
     /// Send a node one command. To run a program there, call the `exec` tool
-    #[command(after_help = "Example: openclaw nodes invoke --command system.which --params '{\"bins\": [\"git\"]}'")]
     Invoke {
         /// Its name, id or address; the default is the only one that offers the command
         #[arg(long)]
@@ -52,7 +49,6 @@ enum Command {
         invoke_timeout: Option<u64>,
     },
     /// Show a page in the Control UI, or in a node's browser
-    #[command(after_help = "Example: openclaw nodes canvas present --file chart.html --node kiosk")]
     Canvas {
         #[command(subcommand)]
         action: Canvas,

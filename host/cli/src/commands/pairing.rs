@@ -7,7 +7,6 @@ use super::channels::{call, cell};
 use crate::output;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw pairing list\n  openclaw pairing approve K7MQ2XPD --notify")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,

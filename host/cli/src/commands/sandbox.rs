@@ -16,7 +16,6 @@ use crate::link::block_on;
 use crate::output;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw sandbox explain\n  openclaw sandbox allow ~/code/app")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -33,7 +32,6 @@ enum Command {
         json: bool,
     },
     /// Open a folder, or the network, to sandboxed commands. The file tools get the folder too
-    #[command(after_help = "Example: openclaw sandbox allow ~/code/app --network")]
     Allow {
         #[command(flatten)]
         grant: Grant,

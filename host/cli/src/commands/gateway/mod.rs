@@ -20,9 +20,6 @@ use crate::output;
 
 #[derive(clap::Args)]
 #[command(args_conflicts_with_subcommands = true)]
-#[command(
-    after_help = "Examples:\n  openclaw gateway --port 18790\n  openclaw gateway install\n  openclaw gateway status"
-)]
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,
@@ -57,7 +54,6 @@ enum Command {
     /// Stop that service, and remove it
     Uninstall,
     /// Send one request, and print the answer
-    #[command(after_help = "Example: openclaw gateway call chat.history --params '{\"sessionKey\": \"main\"}'")]
     Call(Call),
     /// Print the token that clients need
     Token,

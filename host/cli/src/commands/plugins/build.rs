@@ -35,7 +35,9 @@ pub struct BuildArgs {
 
 #[derive(clap::Args)]
 pub struct PackArgs {
+    /// A .wasm file, built from any language
     component: PathBuf,
+    /// The openclaw.plugin.json to put into it
     #[arg(long)]
     manifest: PathBuf,
     #[arg(short, long)]
@@ -43,6 +45,7 @@ pub struct PackArgs {
 }
 
 pub fn build(BuildArgs { folder, output, check }: BuildArgs) -> Result<()> {
+    anyhow::ensure!(folder.is_dir(), "there is no folder {}; `openclaw plugins new NAME` makes one", folder.display());
     let built = build_component(&folder, output, check)?;
     built.map(drop).with_context(|| {
         format!(

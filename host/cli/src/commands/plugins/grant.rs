@@ -16,7 +16,6 @@ use crate::link::reload_gateway;
 use crate::prompt;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: openclaw plugins grant weather net:https://api.example.com read:~/notes")]
 pub struct GrantArgs {
     id: String,
     /// As `plugins inspect` or a refusal names them. With none, all that the plugin asks for

@@ -115,7 +115,10 @@ fn show_running(entry: &Entry, running: &Value) {
 
 fn show_offer(Loadable { candidate, content, warnings, .. }: &Loadable) {
     let manifest = &candidate.manifest;
-    say!("Version: {}\nDigest: {}, {}", one_line(&manifest.version), candidate.digest, signed_by(&candidate.signer));
+    if !manifest.version.is_empty() {
+        say!("Version: {}", one_line(&manifest.version));
+    }
+    say!("Digest: {}, {}", candidate.digest, signed_by(&candidate.signer));
     if !manifest.description.is_empty() {
         say!("About: {}", one_line(&manifest.description));
     }

@@ -24,7 +24,6 @@ use crate::app::{load_catalog, load_config};
 use crate::output::{self, Exit};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw plugins install weather.wasm\n  openclaw plugins inspect weather")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,

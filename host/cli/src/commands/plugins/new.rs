@@ -13,7 +13,6 @@ static FILES: &[(&str, &str)] = include!(concat!(env!("OUT_DIR"), "/kit.rs"));
 const LONGEST_NAME: usize = 48;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw plugins new weather\n  openclaw plugins new ~/code/weather --lang ts")]
 pub struct NewArgs {
     /// The folder to make. Its name is the plugin's id
     name: PathBuf,
@@ -22,7 +21,6 @@ pub struct NewArgs {
 }
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: openclaw tools create my-tool")]
 pub struct CreateArgs {
     /// The folder to make. Its name is the tool's, with _ for -
     name: PathBuf,

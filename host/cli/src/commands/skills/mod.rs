@@ -9,7 +9,6 @@ use anyhow::{Context, Result};
 use openclaw_config::Config;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw skills list\n  openclaw skills search calendar")]
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,

@@ -12,7 +12,6 @@ use crate::link::Link;
 use crate::output::{self, Exit};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: openclaw tools call read '{\"path\": \"notes.md\"}'")]
 pub struct Args {
     name: String,
     /// The arguments as one JSON object, or - to read them from standard input
@@ -28,8 +27,8 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let text = if args.arguments == "-" { std::io::read_to_string(std::io::stdin())? } else { args.arguments };
-    let arguments: Value =
-        serde_json::from_str(openclaw_api::text::without_bom(&text)).context("the arguments are not valid JSON")?;
+    let arguments: Value = serde_json::from_str(openclaw_api::text::without_bom(&text))
+        .context(r#"the arguments are not valid JSON; give one object in single quotes, as in '{"path": "a.md"}'"#)?;
     let result = invoke(&load_config()?, &args.name, arguments, args.agent.as_deref())?;
     if args.json {
         return output::json(&result);

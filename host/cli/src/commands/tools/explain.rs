@@ -8,7 +8,6 @@ use super::list::{CallerArgs, Report, Source, State, View};
 use crate::output;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: openclaw tools explain browser --agent work")]
 pub struct Args {
     /// A tool's name, or an alias of it
     name: String,

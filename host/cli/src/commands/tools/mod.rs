@@ -7,7 +7,6 @@ pub mod list;
 use super::plugins::new;
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw tools explain exec\n  openclaw tools call ls")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,

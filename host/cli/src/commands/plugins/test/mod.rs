@@ -23,9 +23,6 @@ use crate::output::Exit;
 use crate::prompt;
 
 #[derive(clap::Args)]
-#[command(
-    after_help = "Examples:\n  openclaw plugins test\n  WEATHER_API_KEY=... openclaw plugins test ./weather --record"
-)]
 pub struct Args {
     /// The plugin's folder, which is built first, or its .wasm or .ts file
     #[arg(default_value = ".")]
