@@ -1,16 +1,20 @@
-//! Secrets in config: written out, or referred to in the environment or a file.
+//! Secrets in config: written out, or referred to in the environment, a file or a password manager.
 
 use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use openclaw_api::{Redactor, Secret};
 use schemars::JsonSchema;
-use serde::Deserialize;
-use serde_json::Value;
+use serde::{Deserialize, Serialize};
+use serde_json::{Value, json};
 
 use crate::document::Document;
 use crate::env::is_variable_name;
 use crate::key::walk;
-use crate::{Config, ConfigError, Key, Step};
+use crate::{Config, ConfigError, Key, Program, ProgramSettings, Step};
+
+/// How long a program's failure stands before it is asked again. A secret that it gave lasts as long as the config.
+const RETRY_AFTER: Duration = Duration::from_secs(30);
 
 /// The type of a secret field in a section. Read its value with [`Config::secret`].
 #[derive(Clone, Deserialize, JsonSchema)]
@@ -21,7 +25,7 @@ pub enum SecretInput {
         source: Source,
         /// An entry of `secrets.providers`.
         provider: Option<String>,
-        /// The variable's name, or a JSON pointer into the file.
+        /// The variable's name, a JSON pointer into the file, or what to ask the program for.
         id: String,
     },
 }
@@ -32,11 +36,12 @@ impl std::fmt::Debug for SecretInput {
     }
 }
 
-#[derive(Clone, Copy, PartialEq, Deserialize, JsonSchema)]
+#[derive(Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
 #[serde(rename_all = "lowercase")]
 pub enum Source {
     Env,
     File,
+    Exec,
     #[serde(other)]
     #[schemars(skip)]
     Unsupported,
@@ -46,9 +51,12 @@ pub enum Source {
 #[serde(default)]
 pub(crate) struct SecretsSection {
     providers: BTreeMap<String, SecretProvider>,
+    /// By source, the provider of a reference that names none.
+    defaults: BTreeMap<String, String>,
 }
 
 #[derive(Deserialize, JsonSchema)]
+#[serde(rename_all = "camelCase")]
 struct SecretProvider {
     source: Source,
     /// For `file`: where it is.
@@ -57,6 +65,10 @@ struct SecretProvider {
     mode: FileMode,
     /// For `env`: the only variables that may be read.
     allowlist: Option<Vec<String>>,
+    /// For `exec`: with `false`, whatever the program prints is the secret.
+    json_only: Option<bool>,
+    #[serde(flatten)]
+    program: ProgramSettings,
 }
 
 #[derive(Default, Deserialize, JsonSchema)]
@@ -95,12 +107,10 @@ impl Config {
         let value = match self.section::<Option<SecretInput>>(&key)? {
             None => return Ok(None),
             Some(SecretInput::Text(text)) => match text.strip_prefix('$').filter(|name| is_variable_name(name)) {
-                Some(name) => self.follow(&key, Source::Env, "default", name)?,
+                Some(name) => self.follow(&key, Source::Env, None, name)?,
                 None => text,
             },
-            Some(SecretInput::Reference { source, provider, id }) => {
-                self.follow(&key, source, provider.as_deref().unwrap_or("default"), &id)?
-            }
+            Some(SecretInput::Reference { source, provider, id }) => self.follow(&key, source, provider, &id)?,
         };
         Ok(self.remember_secret(&value))
     }
@@ -143,15 +153,16 @@ impl Config {
         Some(secret)
     }
 
-    fn follow(&self, key: &Key, source: Source, provider: &str, id: &str) -> Result<String, ConfigError> {
+    fn follow(&self, key: &Key, source: Source, provider: Option<String>, id: &str) -> Result<String, ConfigError> {
         let fail = |message: String| self.error(key, message);
-        let providers = self.section::<SecretsSection>("secrets")?.providers;
-        let entry = providers.get(provider).filter(|entry| entry.source == source);
+        let SecretsSection { mut providers, mut defaults } = self.section("secrets")?;
+        let usual = || defaults.remove(json!(source).as_str()?);
+        let provider = provider.or_else(usual).unwrap_or_else(|| "default".into());
+        let entry = providers.remove(&provider).filter(|entry| entry.source == source);
         match source {
-            Source::Unsupported => Err(fail("only `env` and `file` are supported as a secret's source".into())),
+            Source::Unsupported => Err(fail("a secret's source must be `env`, `file` or `exec`".into())),
             Source::Env => {
-                if entry.and_then(|entry| entry.allowlist.as_ref()).is_some_and(|names| !names.iter().any(|n| n == id))
-                {
+                if entry.and_then(|entry| entry.allowlist).is_some_and(|names| !names.iter().any(|n| n == id)) {
                     return Err(fail(format!("{id} is not in secrets.providers.{provider}.allowlist")));
                 }
                 self.env.get(id).map(String::from).ok_or_else(|| fail(format!("the variable {id} is not set")))
@@ -160,13 +171,40 @@ impl Config {
                 let Some(SecretProvider { path: Some(path), mode, .. }) = entry else {
                     return Err(fail(format!("needs secrets.providers.{provider} = {{ source: \"file\", path: … }}")));
                 };
-                let file = Document::read(&self.paths.resolve(path))?;
+                let file = Document::read(&self.paths.resolve(&path))?;
                 let value = match mode {
                     FileMode::SingleValue => Some(file.body().to_owned()).filter(|text| !text.is_empty()),
                     FileMode::Json => file.parse()?.pointer(id).and_then(Value::as_str).map(String::from),
                 };
                 value.ok_or_else(|| fail(format!("{} is missing, or has no text at {id}", file.path.display())))
             }
+            Source::Exec => {
+                let place = Key::from("secrets.providers").join(&provider);
+                let entry = entry.ok_or_else(|| fail(format!("needs {place} = {{ source: \"exec\", command: … }}")))?;
+                self.require_variables(&place)?;
+                // The lock is held while it runs, so that a password manager prompts only once.
+                let (mut answers, asked) = (self.answers.lock(), (provider.clone(), id.to_owned()));
+                answers.retain(|_, (at, answer)| answer.is_ok() || at.elapsed() < RETRY_AFTER);
+                let ask = || {
+                    let answer = self.ask_program(&provider, entry, id);
+                    (Instant::now(), answer)
+                };
+                answers.entry(asked).or_insert_with(ask).1.clone().map_err(|why| fail(format!("{place}: {why}")))
+            }
         }
+    }
+
+    /// Nothing that the program printed is put in an error, since any of it may be a secret.
+    fn ask_program(&self, provider: &str, entry: SecretProvider, id: &str) -> Result<String, String> {
+        let mut program = Program::new(self, entry.program)?;
+        program.quotes_errors = false;
+        let output = program.run(json!({"protocolVersion": 1, "provider": provider, "ids": [id]}).to_string())?;
+        let answer = serde_json::from_slice::<Value>(&output).ok().filter(|answer| answer["protocolVersion"] == 1);
+        let value = match answer {
+            Some(answer) => answer["values"][id].as_str().map(String::from),
+            None if entry.json_only == Some(false) => String::from_utf8(output).ok(),
+            None => return Err("its answer lacks `protocolVersion: 1`; for a bare secret, set jsonOnly: false".into()),
+        };
+        value.filter(|value| !value.trim().is_empty()).ok_or_else(|| format!("it has no secret for {id}"))
     }
 }

@@ -2,17 +2,14 @@
 //!
 //! It reads one JSON request and writes one JSON answer. Anything but a clear `allow` stops the install.
 
-mod program;
-
 use std::path::Path;
 
 use openclaw_api::text::one_line;
-use openclaw_config::{Config, ConfigError, Schema};
+use openclaw_config::{Config, ConfigError, Program, ProgramSettings, Schema};
 use schemars::JsonSchema;
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
 
-use self::program::{Exec, Program};
 use crate::{Place, Source};
 
 const KEY: &str = "security.installPolicy";
@@ -22,6 +19,7 @@ const MAX_FINDINGS: usize = 100;
 
 pub fn describe(schema: &mut Schema) {
     schema.add::<Settings>(&[KEY]);
+    schema.add::<String>(&["security.installPolicy.exec.source"]);
     schema.restrict(&[KEY]);
 }
 
@@ -32,7 +30,7 @@ struct Settings {
     enabled: bool,
     /// What it judges. Everything, if this is not set.
     targets: Option<Vec<Target>>,
-    exec: Option<Exec>,
+    exec: Option<ProgramSettings>,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize, JsonSchema)]
