@@ -5,6 +5,8 @@ mod config;
 mod http;
 mod install;
 mod process;
+mod pruning;
+mod secrets;
 mod turns;
 mod websocket;
 

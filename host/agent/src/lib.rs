@@ -23,6 +23,7 @@ mod error;
 mod exposure;
 mod hooks;
 mod inquiry;
+mod maintenance;
 mod models;
 mod options;
 mod posts;
@@ -45,7 +46,7 @@ mod tools;
 mod turn;
 mod workspace;
 
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::atomic::{AtomicBool, AtomicU64, Ordering};
 use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
@@ -91,6 +92,8 @@ pub struct Agents {
     /// Signalled whenever a run or a subagent ends.
     changed: Notify,
     closing: AtomicBool,
+    /// When old transcripts were last looked for.
+    pruned_at: AtomicU64,
 }
 
 /// What lasts through reloads.
@@ -122,8 +125,8 @@ impl Services {
 impl Agents {
     pub fn new(dispatcher: Arc<Dispatcher>) -> Arc<Self> {
         let (services, dispatcher) = (dispatcher.services().clone(), ArcSwap::new(dispatcher));
-        let (runs, subagents, controls, changed, closing) = Default::default();
-        let agents = Arc::new(Self { dispatcher, services, runs, subagents, controls, changed, closing });
+        let (runs, subagents, controls, changed, closing, pruned_at) = Default::default();
+        let agents = Arc::new(Self { dispatcher, services, runs, subagents, controls, changed, closing, pruned_at });
         agents.services.agents.get_or_init(|| Arc::downgrade(&agents));
         agents
     }

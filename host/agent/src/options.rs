@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use crate::code_mode::{self, CodeMode};
 use crate::commands::CommandSettings;
+use crate::maintenance::{self, Maintenance};
 use crate::preferences::{Preferences, Reasoning, Verbose, thinking_level};
 use crate::queue::{QueueMode, QueueRules};
 
@@ -21,6 +22,7 @@ pub fn describe(schema: &mut Schema) {
     schema.add::<AgentOptions>(&["agents.defaults", "agents.entries.*"]);
     schema.restrict(&["agents.defaults.subagents.allowAgents", "agents.entries.*.subagents.allowAgents"]);
     schema.add::<ToolOptions>(&["tools"]);
+    schema.add::<Maintenance>(&[maintenance::KEY]);
     code_mode::describe(schema);
     schema.restrict(&["tools.sessions.visibility", "tools.agentToAgent"]);
 }
@@ -30,6 +32,7 @@ pub struct Options {
     pub(crate) queue: QueueSection,
     pub(crate) tools: ToolOptions,
     pub(crate) code_mode: CodeMode,
+    pub(crate) maintenance: Maintenance,
     defaults: AgentOptions,
     agents: HashMap<String, AgentOptions>,
 }
@@ -152,6 +155,7 @@ impl Options {
             queue: config.section("messages.queue")?,
             tools: config.section("tools")?,
             code_mode: CodeMode::load(config)?,
+            maintenance: config.section(maintenance::KEY)?,
             defaults: config.section("agents.defaults")?,
             agents: config.section("agents.entries")?,
         })

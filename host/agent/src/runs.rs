@@ -197,6 +197,7 @@ impl Agents {
                 let result = agents.run_in_order(&job, lane, ahead).await;
                 agents.note_reply(&job.run, &result);
                 agents.finish(&job, result);
+                agents.prune_hourly().await;
             });
         }
         table.by_id.insert(run.id.clone(), run.clone());

@@ -106,7 +106,9 @@ impl App {
             methods::all(self).into_iter().chain(crate::mcp::methods(self)).chain(crate::automation::methods(self));
         let methods = methods.chain(self.nodes.methods());
         let methods = methods.chain(crate::commands::channels::methods(&self.channels));
-        let gateway = Gateway::new(Agents::new(wiring.dispatcher.clone()), settings, methods.collect());
+        let agents = Agents::new(wiring.dispatcher.clone());
+        let methods = methods.chain(crate::commands::sessions::methods(&agents)).collect();
+        let gateway = Gateway::new(agents, settings, methods);
         self.nodes.attach(&gateway);
         self.exec.reach(self.nodes.clone());
         gateway.agents().control_with(AppControls(Arc::downgrade(self)));

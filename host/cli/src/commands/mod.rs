@@ -24,7 +24,7 @@ mod onboard;
 mod pairing;
 pub mod plugins;
 mod sandbox;
-mod sessions;
+pub mod sessions;
 mod skills;
 mod tools;
 

@@ -1,15 +1,18 @@
-//! `openclaw sessions`.
+//! `openclaw sessions`, and the gateway methods that delete.
 
-use anyhow::{Result, ensure};
+use std::sync::Arc;
+
+use anyhow::{Context, Result, ensure};
+use openclaw_agent::{Agents, SessionKey};
 use openclaw_api::now_ms;
+use openclaw_gateway::{Method, RpcError, Scope};
 use serde_json::{Value, json};
 
 use crate::app::load_config;
 use crate::link::Link;
-use crate::output;
+use crate::{output, prompt};
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw sessions\n  openclaw sessions --json")]
 pub struct Args {
     #[command(subcommand)]
     command: Option<Command>,
@@ -37,6 +40,22 @@ enum Command {
     },
     /// Stop a session's work, and start it afresh
     Reset { session: String },
+    /// Delete a session for good, with the conversations that it held before each reset
+    Delete {
+        session: String,
+        /// Do not ask
+        #[arg(long)]
+        yes: bool,
+    },
+    /// Delete every agent's transcripts that session.maintenance no longer keeps, and shrink the database
+    Cleanup {
+        /// Only count them
+        #[arg(long)]
+        dry_run: bool,
+        /// Delete them even if session.maintenance.mode is warn
+        #[arg(long, conflicts_with = "dry_run")]
+        enforce: bool,
+    },
 }
 
 pub fn run(Args { command, agent, active, limit, json }: Args) -> Result<()> {
@@ -50,8 +69,43 @@ pub fn run(Args { command, agent, active, limit, json }: Args) -> Result<()> {
             (call("chat.history", json!({"agentId": agent, "sessionKey": session, "limit": limit}))?, history)
         }
         Command::Reset { session } => (call("sessions.reset", json!({"agentId": agent, "key": session}))?, reset),
+        Command::Delete { session, yes } => {
+            prompt::confirm(&format!("Delete all that was said in the session {session}?"), yes)?;
+            (call("sessions.delete", json!({"agentId": agent, "key": session}))?, deleted)
+        }
+        Command::Cleanup { dry_run, enforce } => {
+            ensure!(agent.is_none(), "cleanup covers every agent; leave out --agent");
+            (call("sessions.cleanup", json!({"enforce": (dry_run || enforce).then_some(enforce)}))?, deleted)
+        }
     };
     if json { output::json(&answer) } else { show(&answer) }
+}
+
+pub fn methods(agents: &Arc<Agents>) -> [Method; 2] {
+    ["sessions.delete", "sessions.cleanup"].map(|name| {
+        let agents = agents.clone();
+        Method::new(name, Scope::Admin, move |params| {
+            let answer = delete(agents.clone(), name, params);
+            async { answer.await.map_err(|error| RpcError::invalid(format!("{error:#}"))) }
+        })
+    })
+}
+
+async fn delete(agents: Arc<Agents>, method: &str, params: Value) -> Result<Value> {
+    let dispatcher = agents.dispatcher();
+    if method == "sessions.delete" {
+        let key = params["key"].as_str().filter(|key| !key.trim().is_empty()).context("name the session as `key`")?;
+        let key = SessionKey::resolve(dispatcher.config(), params["agentId"].as_str(), Some(key));
+        let key = key.map_err(anyhow::Error::msg)?;
+        let count = agents.delete(&key).await?;
+        ensure!(count > 0, "there is no session {key}");
+        return Ok(json!({"transcripts": count, "deleted": true}));
+    }
+    let (count, deleted) = agents.prune(params["enforce"].as_bool()).await?;
+    if deleted {
+        dispatcher.services().store.compact().await?;
+    }
+    Ok(json!({"transcripts": count, "deleted": deleted}))
 }
 
 fn list(answer: &Value) -> Result<()> {
@@ -89,6 +143,11 @@ fn history(answer: &Value) -> Result<()> {
 
 fn reset(answer: &Value) -> Result<()> {
     say!("Reset {}", text(&answer["key"]));
+    Ok(())
+}
+
+fn deleted(answer: &Value) -> Result<()> {
+    say!("Transcripts {}: {}", if answer["deleted"] == true { "deleted" } else { "due" }, answer["transcripts"]);
     Ok(())
 }
 
