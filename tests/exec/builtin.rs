@@ -220,3 +220,17 @@ fn where_namespaces_are_forbidden_the_sandbox_does_without_them() {
     assert_eq!(explain(&home)["sandbox"]["namespaces"], false);
     assert_has(&explain(home.configure(sandbox(json!({"namespaces": true}))))["problem"], "cannot make namespaces");
 }
+
+#[test]
+fn a_command_is_ended_when_its_processes_together_pass_a_limit() {
+    // Neither of the two is over the limit alone.
+    let hungry = |rest| format!("for n in 1 2; do perl -e 'vec($x, 3e7, 8) = 1; sleep {rest}' & done; wait; echo done");
+    let crowded = |rest| format!("for n in $(seq 12); do sleep {rest} & done; wait; echo done");
+    for mut user in users() {
+        user.home.configure(sandbox(json!({"docker": {"memory": "48m", "pidsLimit": 8}})));
+        assert_has(user.sh(&hungry(60)), "more than 48 MiB of memory; to allow more, raise sandbox.docker.memory");
+        assert_has(user.sh(&crowded(60)), "more than 8 processes; to allow more, raise sandbox.docker.pidsLimit");
+        user.home.configure(sandbox(json!({"docker": {"memory": "200m", "pidsLimit": 0}})));
+        assert_eq!(user.sh(&format!("({}) & {}", hungry(1), crowded(1))), "done\ndone");
+    }
+}

@@ -63,6 +63,7 @@ impl Program {
                 temp: temp.path().into(),
                 network: allowance.network,
                 namespaces,
+                budget: section.docker.budget(),
             };
             Piped::start(self.plan(env.clone(), Some(confinement)))
         };

@@ -4,6 +4,7 @@
 //! if the plan says so, and adopts every process that it starts. When the socket closes, for a timeout, a stop or the
 //! gateway's death alike, the helper ends them all.
 
+mod budget;
 mod client;
 #[cfg(target_os = "linux")]
 mod confine;
@@ -15,6 +16,7 @@ use std::path::PathBuf;
 
 use serde::{Deserialize, Serialize};
 
+pub use self::budget::Budget;
 pub use self::client::{StartError, start};
 pub use self::piped::{Piped, Process};
 use crate::environment::Variables;
@@ -40,6 +42,7 @@ pub struct Confinement {
     pub temp: PathBuf,
     pub network: bool,
     pub namespaces: bool,
+    pub budget: Budget,
 }
 
 #[derive(Debug, Serialize, Deserialize)]

@@ -14,8 +14,8 @@ use super::{Confinement, Plan, Report, tree};
 
 pub fn run() -> ! {
     let Ok(socket) = take_socket() else { exit(1) };
-    let shell = match read_plan(&socket).map_err(failed).and_then(|plan| launch(&plan)) {
-        Ok(shell) => shell,
+    let (shell, plan) = match read_plan(&socket).map_err(failed).and_then(|plan| Ok((launch(&plan)?, plan))) {
+        Ok(launched) => launched,
         Err(problem) => {
             send(&socket, &problem);
             exit(1)
@@ -27,6 +27,13 @@ pub fn run() -> ! {
             let _ = io::copy(&mut &socket, &mut io::sink());
             tree::end(shell)
         });
+        if let Some(Confinement { budget, .. }) = plan.confinement {
+            scope.spawn(move || {
+                let notice = format!("\nThe sandbox ended the command, because it {}\n", budget.watch());
+                let _ = io::stderr().write_all(notice.as_bytes());
+                tree::end(shell)
+            });
+        }
         while let Some((pid, status)) = reap() {
             if pid == shell {
                 let code = status.exit_status().or(status.terminating_signal().map(|signal| 128 + signal));

@@ -84,6 +84,7 @@ fn plan(agent: &Agent, folders: &Folders, scratch: &Path, launch: &Launch, job: 
         temp: temp.clone(),
         network,
         namespaces,
+        budget: agent.sandbox.docker.budget(),
     };
     let mut env = environment::basics(job.input);
     env.extend(system.variables.clone());

@@ -5,6 +5,8 @@ use std::collections::BTreeMap;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use crate::helper::Budget;
+
 #[derive(Debug, Deserialize, JsonSchema)]
 #[serde(rename_all = "camelCase", default)]
 pub struct DockerSection {
@@ -25,6 +27,7 @@ pub struct DockerSection {
     pub env: BTreeMap<String, String>,
     /// Runs once in each new container.
     pub setup_command: Option<String>,
+    /// Also for each command in the built-in sandbox, as `memory` is. 0 means no limit.
     pub pids_limit: i64,
     /// In bytes, or with a unit as in `512m`. 0 means no limit.
     pub memory: Size,
@@ -83,6 +86,12 @@ impl Default for DockerSection {
 }
 
 impl DockerSection {
+    /// The limits hold whichever sandbox is used, since that can depend on whether an engine happens to answer.
+    pub fn budget(&self) -> Budget {
+        let limit = |value: i64| u64::try_from(value).ok().filter(|value| *value > 0);
+        Budget { bytes: self.memory.bytes().and_then(limit), processes: limit(self.pids_limit) }
+    }
+
     /// Gives the name of a setting that cannot be used, and why.
     pub(super) fn check(&self) -> Result<(), (&'static str, &'static str)> {
         const NOT_A_SIZE: &str = "must be a number of bytes, or a size such as 512m or 2g";
