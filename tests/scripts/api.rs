@@ -12,6 +12,8 @@ export default definePluginEntry({
     let beats = 0;
     api.registerTool((ctx) => ctx.agentId === "main" && { name: "whoami", execute: () => jsonResult(ctx.sessionKey) } || null);
     api.registerTool({ name: "risky", execute: () => "ran" }, { optional: true });
+    const units = { type: "object", properties: { unit: { type: "string", default: "celsius" } } };
+    api.registerTool({ name: "weather", parameters: units, execute: (_, { unit }) => unit });
     api.registerTool({ name: "read", execute: () => "not the real one" });
     api.on("before_tool_call", ({ params }) => ({ block: params.path === "b.txt", blockReason: "not b" }), { priority: 1 });
     api.on("before_tool_call", ({ params }) => params.path === "a.txt" && { params: { path: "b.txt" } }, { priority: 2 });
@@ -73,6 +75,8 @@ fn a_plugin_extends_the_agent_the_gateway_and_the_cli() {
     let gateway = home.gateway();
     assert_eq!(gateway.call("whoami", json!({})).unwrap(), r#""agent:main:main""#);
     assert_has(gateway.post("/tools/invoke", json!({"tool": "whoami", "agentId": "other"})).1, "does not offer whoami");
+    assert_has(gateway.call("weather", json!({})).unwrap(), "celsius");
+    assert_has(gateway.call("weather", json!({"unit": "kelvin"})).unwrap(), "kelvin");
     assert_has(gateway.call("risky", json!({})).unwrap_err(), "not allowed");
     home.write(home.workspace.join("c.txt"), "the real read");
     assert_has(gateway.call("read", json!({"path": "a.txt"})).unwrap_err(), "extender says: not b");

@@ -151,6 +151,22 @@ fn files_variables_and_commands_each_need_their_grant() {
 }
 
 #[test]
+fn the_data_folder_takes_no_more_than_its_quota() {
+    let home = Home::with(json!({"plugins": {"entries": {"puppet": {"limits": {"storageMb": 1}}}}}));
+    install(&home, "puppet", PUPPET);
+    let gateway = home.gateway();
+    let puppet =
+        |code: &str| run(&gateway, "puppet", &format!("const part = new Uint8Array(6e5); {code}; return 'ok'"));
+    puppet("for (let n = 0; n < 3; n++) fs.writeFileSync('one', part)").unwrap();
+    for more in ["fs.writeFileSync('two', part)", "fs.appendFileSync('one', part)", "fs.truncateSync('one', 2e6)"] {
+        assert_has(puppet(more).unwrap_err(), "plugins.entries.puppet.limits.storageMb");
+    }
+    puppet("fs.writeFileSync('one', new Uint8Array(2e6))").unwrap_err();
+    assert_eq!(run(&gateway, "puppet", "return `${fs.statSync('one').size}`").unwrap(), "600000");
+    puppet("fs.rmSync('one'); fs.writeFileSync('two', part)").unwrap();
+}
+
+#[test]
 fn a_child_process_runs_under_the_exec_policy_of_the_calling_session() {
     let agents = json!({"entries": {"main": {"default": true}, "careful": {"tools": {"deny": ["exec"]}}}});
     let home = Home::with(json!({"agents": agents}));

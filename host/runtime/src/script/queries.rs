@@ -1,5 +1,7 @@
 //! What the engine asks and gets at once: modules, its surroundings, its storage, and the log.
 
+use std::path::Path;
+
 use jiff::Timestamp;
 use jiff::tz::TimeZone;
 use openclaw_api::{By, Caller, ChannelAccount};
@@ -56,6 +58,7 @@ impl State {
                 let trace = context.map_or(&self.trace, |context| &context.trace);
                 plugin.check_path(trace, &text("path"), payload["write"] == true).map(|()| Value::Null)
             }
+            "room" => spawn_blocking(move || room(&plugin, payload["bytes"].as_u64().unwrap_or(u64::MAX))).await?,
             "get" => storage::Host::get(self, text("key"))
                 .await?
                 .map(|found| found.and_then(|json| serde_json::from_slice(&json).ok()).unwrap_or_default()),
@@ -69,6 +72,22 @@ impl State {
         };
         Ok(Some(value.map(Done::from)))
     }
+}
+
+/// How many bytes the data folder can still take, if that is at least `wanted`.
+fn room(plugin: &Plugin, wanted: u64) -> Result<Value, Error> {
+    let (id, quota) = (plugin.id(), plugin.setup().limits.storage_bytes());
+    let left = quota.checked_sub(size(&plugin.script().data)).filter(|left| *left >= wanted);
+    let advice =
+        || format!("its data folder may hold {} MiB; raise plugins.entries.{id}.limits.storageMb", quota >> 20);
+    left.map(Value::from).ok_or_else(|| Error::Denied(advice()))
+}
+
+fn size(folder: &Path) -> u64 {
+    let entries = std::fs::read_dir(folder).into_iter().flatten().flatten();
+    let sizes =
+        entries.flat_map(|entry| entry.metadata().map(|it| if it.is_dir() { size(&entry.path()) } else { it.len() }));
+    sizes.fold(0, u64::saturating_add)
 }
 
 /// What `process` and `os` tell. The data folder is its home, so that what it keeps under `~` stays its own.

@@ -79,8 +79,16 @@ function toolFor(name: string): Tool {
   return made;
 }
 
+/** Gives each argument that the caller left out the `default` that its schema promises. */
+function fillDefaults(args: Loose, schema: Loose): void {
+  for (const [name, property] of Object.entries<Loose>(schema?.properties ?? {})) {
+    if (args[name] === undefined && property?.default !== undefined) args[name] = structuredClone(property.default);
+  }
+}
+
 async function run({ name, id, args }: { name: string; id: string; args: unknown }, call: Call): Promise<object> {
   const tool = toolFor(name);
+  fillDefaults(args, tool.parameters ?? tool.inputSchema);
   // Making a signal costs more than many a tool does, so one that cannot see it gets none.
   const result = await (!tool.execute
     ? tool.handler?.(args, { ...context(caller()), toolCallId: id, signal: call.signal })

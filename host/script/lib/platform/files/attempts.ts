@@ -24,7 +24,7 @@ const ERRORS: Record<number, [code: string, errno: number, meaning: string]> = {
   63: ["EPERM", -1, "operation not permitted"],
   75: ["EXDEV", -18, "cross-device link not permitted"],
 };
-export const [EACCES, EEXIST, EINVAL, EIO, EISDIR, ENOENT, EPERM] = [2, 20, 28, 29, 31, 44, 63];
+export const [EACCES, EEXIST, EINVAL, EIO, EISDIR, ENOENT, ENOSPC, EPERM] = [2, 20, 28, 29, 31, 44, 51, 63];
 
 export function absolute(path: Path): string {
   if (typeof path === "string") return path && resolve(path);

@@ -8,6 +8,7 @@ import { dirname, join, resolve } from "../node/path.ts";
 import {
   absolute, attempt, EEXIST, EINVAL, EISDIR, failure, onFile, type Path, raise, requireGrant,
 } from "./attempts.ts";
+import { checkNewSize, noteOpened, reserve } from "./quota.ts";
 import { Dirent, Stats } from "./stats.ts";
 
 export { Dirent, type Path, Stats };
@@ -59,7 +60,7 @@ export function openSync(file: Path, flag: string | number = "r", _mode?: number
     typeof flag === "number"
       ? FLAG_BITS.reduce((letters, [bit, letter]) => (flag & bit ? letters + letter : letters), flag & 1 ? "" : "r")
       : [...flag].map((letter) => FLAGS[letter]).join("");
-  return attempt("open", file, how !== "r", (path) => native.open(path, how));
+  return attempt("open", file, how !== "r", (path) => noteOpened(native.open(path, how), path));
 }
 
 export function closeSync(fd: number): void {
@@ -88,6 +89,7 @@ export function writeSync(fd: number, data: string | Binary, ...rest: any[]): nu
     : bytesOf(data)
         .subarray(rest[0] ?? 0)
         .subarray(0, rest[1] ?? undefined);
+  reserve(fd, bytes.length);
   if (fd === 1 || fd === 2) output.write(fd === 1 ? "stdout" : "stderr", native.toText(bytes, "utf8"));
   else onFile("write", () => native.write(fd, bytes, offsetOf(rest[isText ? 0 : 2])));
   return bytes.length;
@@ -104,8 +106,11 @@ export function readFileSync(file: Path | number, options?: Options): string | B
 
 export function writeFileSync(file: Path | number, data: string | Binary, options?: Options): void {
   const { encoding, flag = "w" } = settings(options);
-  // Before the file is opened, so that data of the wrong type does not empty it.
+  // Before the file is opened, so that data of the wrong type, or too much of it, does not empty it.
   const bytes = bytesOf(data, encoding);
+  if (typeof file !== "number") {
+    checkNewSize(absolute(file), bytes.length, () => statSync(file, { throwIfNoEntry: false })?.size ?? 0);
+  }
   withOpen(file, flag, (fd) => writeSync(fd, bytes));
 }
 
@@ -149,7 +154,10 @@ export function fsyncSync(fd: number): void {
 }
 
 export function truncateSync(file: Path | number, size = 0): void {
-  withOpen(file, "r+", (fd) => onFile("ftruncate", () => native.resize(fd, size)));
+  withOpen(file, "r+", (fd) => {
+    reserve(fd, size - fstatSync(fd).size);
+    onFile("ftruncate", () => native.resize(fd, size));
+  });
 }
 
 export function utimesSync(file: Path | number, accessed: Date | number, modified: Date | number): void {
