@@ -161,6 +161,10 @@ fn files_come_from_and_go_to_the_workspace_only(desk: &Desk) {
         desk.does(&["upload", name, "--ref", page.of(button)]);
         desk.shows(&format!("Got {name}: mine"));
     }
+    for _ in 0..32 {
+        desk.does(&["upload", "one.txt", "--ref", page.of("button \"Attach\"")]);
+    }
+    assert_eq!(std::fs::read_dir(desk.home.state.join("host/browser/openclaw/files")).unwrap().count(), 32);
 }
 
 fn pictures_logs_and_traces_are_taken(desk: &Desk) {

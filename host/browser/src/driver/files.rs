@@ -15,6 +15,8 @@ use crate::error::{Error, Result};
 
 const MOST_BYTES: f64 = (1u64 << 30) as f64;
 const MOST_UNSAVED: usize = 16;
+/// A page reads a chosen file whenever it likes, so its copy has to outlast the call.
+const MOST_UPLOADS: usize = 32;
 
 /// One that no call has saved yet.
 #[derive(Clone)]
@@ -82,8 +84,10 @@ impl Job<'_> {
     pub async fn upload(&self, args: &Args) -> Result<ToolOutput> {
         let (folder, mut files) = (self.folder("uploads", true)?, Vec::new());
         required(args.paths.first(), "paths")?;
-        for path in &args.paths {
-            files.push(self.workspace.copy_out(path, folder.join(uuid::Uuid::new_v4().to_string())).await?);
+        let copies = std::fs::create_dir_all(folder).and_then(|()| tempfile::tempdir_in(folder));
+        let copies = copies.map_err(Error::cannot("make a folder for the upload"))?;
+        for (number, path) in args.paths.iter().enumerate() {
+            files.push(self.workspace.copy_out(path, copies.path().join(number.to_string())).await?);
         }
         let (target, before) = (args.element().unwrap_or("input[type=file]"), self.before());
         let (element, about) = self.ask(target, "inspect", &[]).await?;
@@ -101,6 +105,10 @@ impl Job<'_> {
         if files.len() > 1 && !multiple {
             return Err(Error::Failed(format!("{target} takes one file")));
         }
+        self.driver.state.send_modify(|State { uploads, .. }| {
+            uploads.push_back(copies);
+            uploads.drain(..uploads.len().saturating_sub(MOST_UPLOADS));
+        });
         session.call("DOM.setFileInputFiles", json!({"files": files, "backendNodeId": node["backendNodeId"]})).await?;
         self.aftermath(format!("Chose {}.", args.paths.join(", ")), before).await
     }

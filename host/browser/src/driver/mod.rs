@@ -14,7 +14,7 @@ mod snapshot;
 mod tab;
 mod wait;
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::path::{Path, PathBuf};
 use std::sync::atomic::AtomicU32;
 use std::sync::{Arc, OnceLock};
@@ -22,6 +22,7 @@ use std::sync::{Arc, OnceLock};
 use chromiumoxide::cdp::browser_protocol::target::{CloseTargetParams, CreateTargetParams};
 use openclaw_api::{Content, ToolOutput};
 use serde_json::{Value, json};
+use tempfile::TempDir;
 use tokio::sync::watch;
 
 use self::files::Download;
@@ -72,6 +73,8 @@ struct State {
     /// The tab that each session belongs to.
     sessions: HashMap<String, Arc<Tab>>,
     downloads: Vec<Download>,
+    /// The folder of each upload's copies, oldest first. Dropping one removes it.
+    uploads: VecDeque<TempDir>,
     /// The stream of a trace that has ended.
     trace: Option<String>,
 }
