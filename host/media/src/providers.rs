@@ -66,6 +66,18 @@ impl Studio {
         ready.map(|provider| Route::named(&provider.spec().id, timeout)).collect()
     }
 
+    /// The routes to the provider that a call names, if it names one. It cannot add a route that the config does not give.
+    pub(crate) fn narrow(&self, task: MediaTask, routes: Vec<Route>, name: Option<&str>) -> Result<Vec<Route>, String> {
+        let Some(name) = name.map(|name| name.trim().to_lowercase()).filter(|name| !name.is_empty()) else {
+            return Ok(routes);
+        };
+        let is_alias =
+            |route: &Route| self.provider(task, &name).is_some_and(|it| it.spec().is_called(&route.provider));
+        let (named, others): (Vec<_>, Vec<_>) = routes.into_iter().partition(|it| it.provider == name || is_alias(it));
+        let others = Vec::from_iter(others.into_iter().map(|route| route.provider)).join(", ");
+        if named.is_empty() { Err(format!("{name} is not set up for this; there are: {others}")) } else { Ok(named) }
+    }
+
     /// Asked on every turn, so it reads no secret.
     pub(crate) fn is_set_up(&self, provider: &Provider, entry: Option<&Key>) -> bool {
         let mut variables = provider.spec().key.iter().flat_map(|key| &key.env);

@@ -29,6 +29,7 @@ struct MediaTool {
 struct Args {
     text: String,
     prompt: Option<String>,
+    provider: Option<String>,
     image: Option<String>,
     images: Vec<String>,
     count: Option<f64>,
@@ -38,7 +39,8 @@ struct Args {
 
 impl Studio {
     pub fn tools(self: &Arc<Self>) -> [Arc<dyn Tool>; 3] {
-        let tool = |task, name: &str, description: &str, required: &[&str], properties: Value| {
+        let tool = |task, name: &str, description: &str, required: &[&str], mut properties: Value| {
+            properties["provider"] = json!({"type": "string", "description": "Only if the user names one"});
             let parameters = json!({"type": "object", "required": required, "properties": properties});
             let spec = ToolSpec { name: name.into(), description: description.into(), parameters, optional: false };
             Arc::new(MediaTool { studio: self.clone(), task, spec }) as Arc<dyn Tool>
@@ -90,7 +92,9 @@ impl Studio {
     async fn generate(&self, call: &Call, mut args: Args, inputs: &[Media]) -> Result<ToolOutput, String> {
         args.more.retain(|name, _| GENERATION_OPTIONS.contains(&name.as_str()));
         args.more.insert("count".into(), args.count.map_or(1, |count| count as u32).into());
-        let (mut routes, prompt) = (self.routes_to_generate()?, args.prompt.unwrap_or_default());
+        let mut routes =
+            self.narrow(MediaTask::ImageGeneration, self.routes_to_generate()?, args.provider.as_deref())?;
+        let prompt = args.prompt.unwrap_or_default();
         routes.iter_mut().for_each(|route| route.options.clone_from(&args.more));
         let done = self.perform(call, MediaTask::ImageGeneration, routes, (&prompt, inputs)).await?;
         Ok(self.saved(&done.provider, self.keep(&call.caller, done.answer.files).await?))
@@ -161,7 +165,7 @@ impl Tool for MediaTool {
         let (studio, invalid) = (&self.studio, ToolError::InvalidArguments);
         let args: Args = serde_json::from_value(args).map_err(|error| invalid(error.to_string()))?;
         if self.task == MediaTask::Speech {
-            let spoken = studio.say(call, &args.text).await;
+            let spoken = studio.say(call, &args.text, args.provider.as_deref()).await;
             return spoken.map(|(provider, paths)| studio.saved(&provider, paths)).map_err(ToolError::Failed);
         }
         let names: Vec<&String> = args.image.iter().chain(&args.images).filter(|name| !name.is_empty()).collect();
@@ -174,7 +178,8 @@ impl Tool for MediaTool {
         }
         let output = match self.task {
             MediaTask::Vision => {
-                studio.understand(call, self.task, args.prompt.as_deref(), &inputs).await.map(ToolOutput::text)
+                let (question, provider) = (args.prompt.as_deref(), args.provider.as_deref());
+                studio.understand(call, self.task, question, provider, &inputs).await.map(ToolOutput::text)
             }
             _ => studio.generate(call, args, &inputs).await,
         };

@@ -53,9 +53,11 @@ impl Studio {
         call: &Call,
         task: MediaTask,
         question: Option<&str>,
+        provider: Option<&str>,
         inputs: &[Media],
     ) -> Result<String, String> {
-        let ((sense, name), mut routes) = (self.sense(task), self.routes_to_understand(task)?);
+        let (sense, name) = self.sense(task);
+        let mut routes = self.narrow(task, self.routes_to_understand(task)?, provider)?;
         let limit = sense.max_bytes.unwrap_or(self.settings.max_file_bytes);
         if let Some(size) = inputs.iter().map(|input| input.data.len()).find(|size| *size > limit) {
             return Err(format!("it has {size} bytes, and the limit is {limit}; see tools.media.{name}.maxBytes"));

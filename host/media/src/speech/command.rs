@@ -54,7 +54,7 @@ impl Studio {
         let (word, rest) = args.trim().split_once(char::is_whitespace).unwrap_or((args.trim(), ""));
         match (word.to_lowercase().as_str(), rest.trim()) {
             ("" | "status" | "provider" | "limit" | "summary", "") => {}
-            ("audio", text) => return Ok(format!("Spoken by {}.", self.say(call, text).await?.0)),
+            ("audio", text) => return Ok(format!("Spoken by {}.", self.say(call, text, None).await?.0)),
             _ if !call.caller.owner => return Err("only the owner can change how replies are spoken".into()),
             (word, rest) => {
                 let changed = self.changed(word, &rest.to_lowercase())?;

@@ -42,7 +42,7 @@ impl Speech for Studio {
     }
 
     async fn transcribe(&self, call: &Call, recording: Media) -> Result<String, String> {
-        let words = self.understand(call, MediaTask::Transcription, None, &[recording]).await;
+        let words = self.understand(call, MediaTask::Transcription, None, None, &[recording]).await;
         words.map_err(|problem| format!("the recording cannot be transcribed: {problem}"))
     }
 
@@ -91,7 +91,7 @@ impl Studio {
             return Ok(());
         }
         let words = self.shorten(call, words).await;
-        self.speak(call, &words, Choices::read(&tags.settings, rules)).await.map(drop)
+        self.speak(call, &words, Choices::read(&tags.settings, rules), None).await.map(drop)
     }
 
     /// A summary if the words are over the limit, or failing that their start.
@@ -119,17 +119,28 @@ impl Studio {
     }
 
     /// Speaks all of `text`. Returns the provider that did, and the file.
-    pub(crate) async fn say(&self, call: &Call, text: &str) -> Result<(String, Vec<PathBuf>), String> {
+    pub(crate) async fn say(
+        &self,
+        call: &Call,
+        text: &str,
+        provider: Option<&str>,
+    ) -> Result<(String, Vec<PathBuf>), String> {
         let (words, limit) = (spoken_form(text), self.max_chars());
         match words.chars().count() {
             0 => Err("there are no words to speak".into()),
             count if count > limit => Err(format!("that is {count} characters, and tts.maxTextLength is {limit}")),
-            _ => self.speak(call, &words, Choices::default()).await,
+            _ => self.speak(call, &words, Choices::default(), provider).await,
         }
     }
 
-    async fn speak(&self, call: &Call, words: &str, choices: Choices) -> Result<(String, Vec<PathBuf>), String> {
-        let routes = self.routes_to_speak(&call.caller, choices)?;
+    async fn speak(
+        &self,
+        call: &Call,
+        words: &str,
+        choices: Choices,
+        provider: Option<&str>,
+    ) -> Result<(String, Vec<PathBuf>), String> {
+        let routes = self.narrow(MediaTask::Speech, self.routes_to_speak(&call.caller, choices)?, provider)?;
         let done = self.perform(call, MediaTask::Speech, routes, (words, &[])).await;
         *LAST_ATTEMPT.lock() = Some(match &done {
             Ok(done) => [&done.failures[..], &[format!("{}: spoke", done.provider)]].concat().join("\n"),
