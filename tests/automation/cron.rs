@@ -49,6 +49,13 @@ fn jobs_are_added_changed_and_removed_with_no_gateway() {
         assert_has(home.fails(&[&["cron", "add", "--message", "x"], when].concat()), fault);
     }
     assert!(jobs(&home).is_empty());
+
+    let add = |payload| {
+        home.call("cron", json!({"action": "add", "job": {"schedule": {"kind": "at", "at": "2h"}, "payload": payload}}))
+    };
+    assert_has(add(json!({"kind": "command", "message": "ls"})).unwrap_err(), "unknown field `kind`");
+    add(json!({"kind": "systemEvent", "text": "Stretch"})).unwrap();
+    assert_eq!(jobs(&home)[0]["payload"]["message"], "Stretch");
 }
 
 #[test]

@@ -68,6 +68,8 @@ fn only_a_harmless_setting_changes_without_the_operator() {
     assert_eq!(home.read(".openclaw/openclaw.json"), before);
     gateway.call("ls", json!({})).unwrap_err();
 
+    assert_has(gateway.call("gateway", json!({"action": "restart"})).unwrap(), "Reloaded");
+
     let (request, _) = attended(&gateway, "gateway", unset, json!({"decision": "allow-once"}));
     assert_has(&request["title"], "tools.deny");
     gateway.call("ls", json!({})).unwrap();

@@ -152,7 +152,11 @@ impl Automation {
         let has_new_schedule = fields.contains_key("schedule");
         for (name, value) in fields {
             match (name.as_str(), value) {
-                ("payload", Value::Object(parts)) => {
+                ("payload", Value::Object(mut parts)) => {
+                    // Skills that were written for OpenClaw name one of these kinds. Both are a message here.
+                    parts.retain(|part, kind| part != "kind" || (*kind != "agentTurn" && *kind != "systemEvent"));
+                    let text = parts.remove("text");
+                    parts.extend(text.map(|text| ("message".into(), text)));
                     parts.into_iter().for_each(|(part, new)| plan["payload"][part] = new)
                 }
                 (name, value) if FIELDS.contains(&name) => plan[name] = value,

@@ -38,7 +38,8 @@ pub enum Gateway {
     Set { path: String, value: String },
     #[serde(rename = "config.unset")]
     Unset { path: String },
-    #[serde(rename = "reload")]
+    /// A restart would apply no more than this does, but for a new address, and would cut off the turn that asked.
+    #[serde(rename = "reload", alias = "restart")]
     Reload,
 }
 
@@ -48,7 +49,8 @@ impl Action for Gateway {
         "Read or change openclaw's config by dotted path, or reload it. Most changes ask the user.";
 
     fn parameters() -> Value {
-        let action = json!({"type": "string", "enum": ["config.get", "config.set", "config.unset", "reload"]});
+        let action =
+            json!({"type": "string", "enum": ["config.get", "config.set", "config.unset", "reload", "restart"]});
         let value = json!({"type": "string", "description": "JSON, or plain text"});
         json!({"type": "object", "properties": {"action": action, "path": {"type": "string"}, "value": value}, "required": ["action"]})
     }
@@ -61,7 +63,10 @@ impl Action for Gateway {
                 change(automation, call, &path, Some(value)).await
             }
             Self::Unset { path } => change(automation, call, &path, None).await,
-            Self::Reload => automation.control(|control| control.reload()).await.map(|()| "Reloaded.".into()),
+            Self::Reload => {
+                automation.control(|control| control.reload()).await?;
+                Ok("Reloaded. Only a new address needs the user to run `openclaw gateway restart`.".into())
+            }
         }
     }
 }
