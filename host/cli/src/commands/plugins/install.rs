@@ -56,6 +56,13 @@ pub struct UninstallArgs {
 
 pub fn install(InstallArgs { source, link, signer, consent }: InstallArgs) -> Result<()> {
     let config = load_config()?;
+    if let Some(name) = source.strip_prefix("@openclaw/").filter(|_| !link && signer.is_none())
+        && let Some(detail) = built_in(&config, name)?
+    {
+        say!("{source} is built in, so nothing was installed: {detail}");
+        note!("To install npm's package all the same, name it as npm:{source}");
+        return Ok(());
+    }
     let staged = match link {
         true => Staged::link(&config, &config.paths().expand_home(&source))?,
         false => Staged::fetch(&config, &Source::from_argument(&source)?, None)?,
@@ -79,6 +86,16 @@ pub fn install(InstallArgs { source, link, signer, consent }: InstallArgs) -> Re
     staged.install(&config, review::ask_about_programs(proposal, consent.yes), previous)?;
     say!("{} {}", if link { "Linked" } else { "Installed" }, staged.title());
     review::show_obstacles(staged.id())
+}
+
+/// What stands for one of OpenClaw's own packages here. That package would take the place of a plugin that works.
+fn built_in(config: &Config, name: &str) -> Result<Option<String>> {
+    let tool = [("web-search", "web_search"), ("image-gen", "image_generate")].into_iter().find(|it| it.0 == name);
+    if let Some((_, tool)) = tool {
+        return Ok(Some(format!("see `openclaw tools explain {tool}`")));
+    }
+    let catalog = load_catalog(config)?;
+    Ok(catalog.get(name).filter(|entry| entry.origin == Origin::Bundled).map(|entry| entry.reason().into()))
 }
 
 pub fn update(args: UpdateArgs) -> Result<()> {
