@@ -134,6 +134,7 @@ declare namespace Wire {
     source: string;
     filePath: string;
     inPrompt: boolean;
+    modelVisible: boolean;
     command?: string;
     reason?: string;
     install: { label: string; command: string }[];

@@ -9,6 +9,7 @@ fn commands_that_look_ask_no_model_and_leave_no_trace() {
     assert_has(say(&home, "/STATUS"), "Model: mock/one\nContext: 15 of");
     assert_has(say(&home, "/help"), "/think off|minimal|low|medium|high|xhigh|adaptive");
     assert_has(say(&home, "/context list"), "AGENTS.md: 21 bytes");
+    assert_has(say(&home, "/context"), " skills: ");
     let tools = say(&home, "/tools");
     assert!(tools.contains(" read,") && !tools.contains("write"), "{tools}");
     assert_eq!(home.ok(&["sessions", "history"]), "user: hello\nassistant: heard: hello\n");

@@ -29,6 +29,8 @@ fn a_person_can_chat_stop_approve_and_come_back() {
         in_workspace("skills/haiku/SKILL.md"),
         "---\nname: haiku\ndescription: Write a haiku\n---\nFive, seven.",
     );
+    // It would come first in the picker, if it were offered there.
+    home.write(in_workspace("skills/hai/SKILL.md"), "---\ndescription: Hail\ndisable-model-invocation: true\n---\n");
     let gateway = home.gateway();
 
     let page = Page::open(&format!("http://{}/", gateway.address));

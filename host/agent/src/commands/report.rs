@@ -117,7 +117,11 @@ impl Asked<'_> {
         let (caller, messages) = (&self.call.caller, self.conversation().await?.1);
         let tools = self.dispatcher.split_tools(caller);
         let sections = self.dispatcher.prompt_sections(caller).into_iter();
-        let mut parts: Vec<(String, usize)> = sections.map(|(name, text)| (name.into(), text.len())).collect();
+        let label = |name: &str, text: &str| match name {
+            "Skills" => format!("{} skills", text.matches("\n- ").count()),
+            _ => name.into(),
+        };
+        let mut parts: Vec<_> = sections.map(|(name, text)| (label(name, &text), text.len())).collect();
         parts.push((format!("{} tools, and {} only named", tools.specs().len(), tools.hidden.len()), tools.bytes()));
         if self.args == "detail" {
             parts.extend(tools.direct.iter().map(|entry| (format!("  {}", entry.tool.spec().name), entry.bytes())));

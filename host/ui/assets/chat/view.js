@@ -130,7 +130,9 @@ export class Chat {
     if (sign === "/") return (await this.#gateway.call("commands.list", { agentId: this.agent })).commands;
     /** @type {{skills: Wire.Skill[]}} */
     const { skills } = await this.#gateway.call("skills.status", { agentId: this.agent });
-    return skills.flatMap(({ command, description }) => (command ? { name: command, description } : []));
+    return skills.flatMap(({ command, description, modelVisible }) =>
+      command && modelVisible ? { name: command, description } : [],
+    );
   }
 
   #draw() {
