@@ -7,6 +7,7 @@ use anyhow::{Context, Result};
 use openclaw_config::Config;
 use openclaw_gateway::{Client, Gateway, Incoming, Instance, Role, Settings};
 use serde_json::{Value, json};
+use tokio::signal::unix::{SignalKind, signal};
 
 use crate::app::App;
 use crate::prompt;
@@ -21,6 +22,14 @@ pub fn block_on<T>(work: impl Future<Output = Result<T>>) -> Result<T> {
     // A thread may still be waiting for the terminal.
     runtime.shutdown_background();
     result
+}
+
+/// Catches SIGTERM and SIGINT from now on, and resolves once either has come.
+pub fn stop_signal() -> Result<impl Future<Output = ()>> {
+    let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    Ok(async move {
+        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+    })
 }
 
 /// A client of the gateway that runs on this state, or of the remote one in the config. `None` if there is none.

@@ -5,10 +5,13 @@ use std::io::{self, IsTerminal};
 use anyhow::{Result, bail, ensure};
 use openclaw_api::Approval;
 use openclaw_api::text::one_line;
+use rustix::termios::{self, LocalModes, OptionalActions, QueueSelector, SpecialCodeIndex};
 use serde_json::{Value, json};
 
 use crate::output;
 
+/// As long a line as a terminal can hold.
+pub const MAX_LINE_BYTES: usize = 4096;
 pub const NO_TERMINAL: &str = "this needs your consent, and there is no terminal to ask in; add --yes to give it";
 
 pub fn is_interactive() -> bool {
@@ -37,12 +40,34 @@ pub fn approval(request: &Value) -> Approval {
     let can_remember =
         request["allowedDecisions"].as_array().is_some_and(|allowed| allowed.contains(&json!(Approval::AllowAlways)));
     // What was typed before the question appeared is no answer to it.
-    let _ = rustix::termios::tcflush(io::stdin(), rustix::termios::QueueSelector::IFlush);
+    let _ = termios::tcflush(io::stdin(), QueueSelector::IFlush);
     match ask(if can_remember { "Allow? [y]es, [a]lways, [N]o: " } else { "Allow? [y]es, [N]o: " }).as_deref() {
         Ok("y" | "yes") => Approval::AllowOnce,
         Ok("a" | "always") if can_remember => Approval::AllowAlways,
         _ => Approval::Deny,
     }
+}
+
+/// Reads a line as it was typed. `None` if Ctrl-C was pressed, which here ends the line and not the process, so that
+/// the terminal is always put back as it was.
+pub fn line(question: &str, hidden: bool) -> io::Result<Option<String>> {
+    let (terminal, mut line) = (io::stdin(), [0; MAX_LINE_BYTES]);
+    let usual = termios::tcgetattr(&terminal)?;
+    let (mut asking, ctrl_c) = (usual.clone(), usual.special_codes[SpecialCodeIndex::VINTR]);
+    asking.local_modes.remove(LocalModes::ISIG);
+    asking.local_modes.set(LocalModes::ECHO, !hidden);
+    asking.local_modes.insert(LocalModes::ECHONL);
+    asking.special_codes[SpecialCodeIndex::VEOL] = ctrl_c;
+    // What was typed before the question appeared is no answer to it.
+    termios::tcsetattr(&terminal, OptionalActions::Flush, &asking)?;
+    output::message(question);
+    let length = rustix::io::read(&terminal, &mut line);
+    termios::tcsetattr(&terminal, OptionalActions::Now, &usual)?;
+    let line = &line[..length?];
+    if !line.ends_with(b"\n") {
+        output::message("\n");
+    }
+    Ok((!line.ends_with(&[ctrl_c])).then(|| String::from_utf8_lossy(line).trim().into()))
 }
 
 fn ask(question: &str) -> io::Result<String> {

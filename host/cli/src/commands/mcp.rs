@@ -8,10 +8,9 @@ use openclaw_api::text::one_line;
 use openclaw_gateway::Settings;
 use openclaw_mcp::Status;
 use serde_json::json;
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::app::{App, load_config};
-use crate::link::Link;
+use crate::link::{Link, stop_signal};
 use crate::mcp::Offer;
 use crate::output::{self, Exit};
 
@@ -19,7 +18,6 @@ use crate::output::{self, Exit};
 const DRAIN_TIME: Duration = Duration::from_secs(2);
 
 #[derive(clap::Args)]
-#[command(after_help = "Examples:\n  openclaw mcp list --probe\n  openclaw mcp serve")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -80,7 +78,7 @@ fn show(server: &Status) {
 fn serve(agent: Option<String>) -> Result<()> {
     let (loaded_at, config, runtime) = (SystemTime::now(), load_config()?, tokio::runtime::Runtime::new()?);
     let served = runtime.block_on(async {
-        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let stop = stop_signal()?;
         let app = App::new(&config);
         let gateway = app.gateway(&config, Settings::load(&config)?)?;
         let offer = Offer { app: app.clone(), gateway: gateway.clone(), agent, over_http: false };
@@ -88,8 +86,7 @@ fn serve(agent: Option<String>) -> Result<()> {
         crate::watch::start(&app, loaded_at);
         let served = tokio::select! {
             served = openclaw_mcp::serve_stdio(Arc::new(offer)) => served,
-            _ = terminate.recv() => Ok(()),
-            _ = interrupt.recv() => Ok(()),
+            () = stop => Ok(()),
         };
         gateway.agents().drain(DRAIN_TIME).await;
         app.close().await;

@@ -6,13 +6,11 @@ use openclaw_config::Config;
 use openclaw_exec::{Gate, Security};
 use openclaw_gateway::{Instance, Settings, reachable};
 use openclaw_nodes::{NodeHost, may_go_unencrypted};
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::app::load_config;
-use crate::link::block_on;
+use crate::link::{block_on, stop_signal};
 
 #[derive(clap::Args)]
-#[command(after_help = "Example:\n  openclaw node run --url wss://claw.example.com")]
 pub struct Args {
     #[command(subcommand)]
     command: Command,
@@ -21,8 +19,7 @@ pub struct Args {
 #[derive(clap::Subcommand)]
 enum Command {
     /// Connect to a gateway, and run what its agents ask, as far as this machine's own exec settings allow
-    #[command(after_help = "Example: OPENCLAW_GATEWAY_TOKEN=… openclaw node run --url wss://claw.example.com\n\n\
-        The token is needed only until the gateway's operator has run `openclaw nodes approve`.")]
+    #[command(after_help = "The token is needed only until the gateway's operator has run `openclaw nodes approve`.")]
     Run(Run),
 }
 
@@ -88,11 +85,10 @@ pub fn run(Args { command: Command::Run(args) }: Args) -> Result<()> {
         (security, ask) => tracing::info!("commands run here with security {} and ask {}", security.value, ask.value),
     }
     block_on(async {
-        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let stop = stop_signal()?;
         let ended = tokio::select! {
             Err(error) = host.serve(&url, &name, token.as_ref()) => Err(error.into()),
-            _ = terminate.recv() => Ok(()),
-            _ = interrupt.recv() => Ok(()),
+            () = stop => Ok(()),
         };
         host.close().await;
         ended

@@ -10,9 +10,9 @@ use anyhow::{Result, anyhow};
 use openclaw_gateway::{Instance, Settings};
 use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
 use tokio::net::{TcpListener, TcpSocket};
-use tokio::signal::unix::{SignalKind, signal};
 
 use crate::app::{App, Wiring, load_config, schema};
+use crate::link::stop_signal;
 
 /// Lets the first requests be answered before anything that can wait is begun.
 const SETTLE_TIME: Duration = Duration::from_millis(20);
@@ -29,7 +29,7 @@ pub fn run(port: Option<u16>, quiet: bool) -> Result<()> {
 
     let runtime = tokio::runtime::Builder::new_multi_thread().enable_all().build()?;
     let served = runtime.block_on(async {
-        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let stop = stop_signal()?;
         let (listener, app) = (listen(address)?, App::new(&config));
         let (gateway, address) = (app.gateway(&config, settings)?, listener.local_addr()?);
         instance.publish(address)?;
@@ -42,7 +42,7 @@ pub fn run(port: Option<u16>, quiet: bool) -> Result<()> {
             tokio::spawn(app.automation.clone().serve(gateway.stopping()));
             tokio::spawn(app.channels.clone().serve(gateway.stopping()));
             tokio::spawn(after_start(app.clone(), token_file, loaded_at));
-            tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {} }
+            stop.await;
             tracing::info!("stopping");
         };
         let routes = crate::mcp::routes(&app, &gateway).merge(super::metrics::routes(&app, &gateway));

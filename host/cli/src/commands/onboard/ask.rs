@@ -5,14 +5,11 @@ use std::io::{self, Read};
 use anyhow::{Context, Result, ensure};
 use openclaw_api::Secret;
 use openclaw_api::text::{one_line, without_bom};
-use rustix::termios::{LocalModes, OptionalActions, SpecialCodeIndex, tcgetattr, tcsetattr};
 
 use crate::output::{self, Exit};
 use crate::prompt;
 
-const CTRL_C: u8 = 3;
-/// As long a line as a terminal can hold.
-const MAX_KEY_BYTES: usize = 4096;
+const MAX_KEY_BYTES: usize = prompt::MAX_LINE_BYTES;
 
 pub struct Asker {
     can_ask: bool,
@@ -62,20 +59,8 @@ impl Asker {
     }
 }
 
-/// Ctrl-C ends the line in place of the process, so that the terminal always gets its echo back.
 fn read_unseen(question: &str) -> Result<String> {
-    let usual = tcgetattr(io::stdin())?;
-    let mut quiet = usual.clone();
-    quiet.local_modes.remove(LocalModes::ECHO | LocalModes::ISIG);
-    quiet.special_codes[SpecialCodeIndex::VEOL] = CTRL_C;
-    tcsetattr(io::stdin(), OptionalActions::Now, &quiet)?;
-    output::message(&format!("{question}: "));
-    let mut line = [0; MAX_KEY_BYTES];
-    let length = io::stdin().read(&mut line);
-    tcsetattr(io::stdin(), OptionalActions::Now, &usual)?;
-    output::message("\n");
-    let line = &line[..length?];
-    if line.contains(&CTRL_C) { Err(Exit(130).into()) } else { Ok(String::from_utf8_lossy(line).into()) }
+    Ok(prompt::line(&format!("{question}: "), true)?.ok_or(Exit(130))?)
 }
 
 fn parse_key(text: &str) -> Result<Option<Secret>> {

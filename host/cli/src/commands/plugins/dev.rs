@@ -13,21 +13,19 @@ use openclaw_gateway::Instance;
 use openclaw_policy::plugins::Trust;
 use openclaw_store::{AuditFilter, AuditLog};
 use rustix::process::{Pid, Signal, kill_process};
-use tokio::signal::unix::{SignalKind, signal};
 use walkdir::{DirEntry, WalkDir};
 
 use super::staged::{Consent, Staged};
 use super::{build, review};
 use crate::app::{load_catalog, load_config};
 use crate::commands::logs::{Tail, readable};
-use crate::link::{block_on, reload_gateway};
+use crate::link::{block_on, reload_gateway, stop_signal};
 use crate::{log, prompt};
 
 const POLL: Duration = Duration::from_millis(200);
 const MOST_REFUSALS_AT_ONCE: u32 = 50;
 
 #[derive(clap::Args)]
-#[command(after_help = "Example: openclaw plugins dev ./weather")]
 pub struct Args {
     /// The plugin's folder
     #[arg(default_value = ".")]
@@ -107,11 +105,11 @@ fn load(folder: &Path, consent: &Consent) -> Result<String> {
 fn start_gateway(port: Option<u16>) {
     note!("No gateway is running, so one will run until you stop this.");
     let serve = async move {
-        let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+        let stop = stop_signal()?;
         let mut command = tokio::process::Command::new(std::env::current_exe()?);
         command.args(["gateway", "run", "--quiet"]).args(port.map(|port| format!("--port={port}")));
         let mut gateway = command.stdin(Stdio::null()).spawn().context("cannot start a gateway")?;
-        tokio::select! { _ = terminate.recv() => {}, _ = interrupt.recv() => {}, _ = gateway.wait() => {} }
+        tokio::select! { () = stop => {}, _ = gateway.wait() => {} }
         let running = gateway.id().and_then(|id| Pid::from_raw(id as i32));
         running.map(|pid| kill_process(pid, Signal::TERM)).transpose()?;
         let ended = gateway.wait().await?;
