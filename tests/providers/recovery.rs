@@ -43,6 +43,22 @@ fn retries_are_few_and_none_follows_a_bad_key_a_long_wait_or_text_that_was_shown
 }
 
 #[test]
+fn the_user_hears_of_a_reply_that_was_filtered_or_ran_out_of_tokens_even_if_it_has_no_words() {
+    let ends = |reason, text| {
+        let chunk = json!({"choices": [{"delta": {"content": text}, "finish_reason": reason}]});
+        Says::Raw(Answer::new(200, format!("data: {chunk}\n\n")))
+    };
+    let model = Model::script([ends("length", "Half"), ends("content_filter", "")]);
+    let mut home = Home::new();
+    let gateway = home.use_model(&model).gateway();
+    assert_has(home.ok(SAY_HI), "Half\n\n[The reply reached its token limit.");
+    let mut socket = gateway.connect(&[]);
+    socket.call("chat.send", json!({"sessionKey": "main", "message": "hi", "idempotencyKey": "1"})).unwrap();
+    let last = socket.frame(|frame| frame["payload"]["stopReason"] == "filtered");
+    assert_has(&last["payload"]["message"], "content filter stopped the reply");
+}
+
+#[test]
 fn a_fallback_finishes_the_turn_in_its_own_name_and_the_next_turn_starts_with_the_primary() {
     let (primary, fallback) = (Model::script([refusal(429, "10"), Says::text("back")]), ANTHROPIC.start());
     let home = with_fallback(&primary, &fallback);

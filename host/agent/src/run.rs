@@ -59,7 +59,18 @@ impl Outcome {
     }
 
     pub fn is_silent(&self) -> bool {
-        self.text.is_empty() && self.media.is_empty()
+        self.text.is_empty() && self.media.is_empty() && self.shortfall().is_none()
+    }
+
+    /// Says why the text is not all that the model had to say, if it is not.
+    pub(crate) fn shortfall(&self) -> Option<&'static str> {
+        match self.stop_reason {
+            StopReason::Length => {
+                Some("[The reply reached its token limit. Say \"continue\", or raise the model's maxTokens.]")
+            }
+            StopReason::Filtered => Some("[The provider's content filter stopped the reply.]"),
+            _ => None,
+        }
     }
 
     /// A line for each file, for a client that shows only text.

@@ -30,7 +30,7 @@ impl Retries {
     pub fn next_wait(&mut self, error: &ProviderError) -> Option<Duration> {
         use ProviderErrorKind::{BrokenStream, Status, Unreachable};
 
-        let may_pass = matches!(error.kind, Status(408 | 429 | 500 | 502..) | Unreachable | BrokenStream);
+        let may_pass = matches!(error.kind, Status(408 | 409 | 429 | 500 | 502..) | Unreachable | BrokenStream);
         if !may_pass || self.made == MAX_RETRIES {
             return None;
         }
@@ -95,6 +95,7 @@ mod tests {
         use ProviderErrorKind::{ContextOverflow, Status, TimedOut};
 
         assert_eq!(waits(Status(503), None, false), [500, 1000]);
+        assert_eq!(waits(Status(409), None, false), [500, 1000]);
         assert_eq!(waits(Status(429), Some(15), false), [15_000]);
         assert!(waits(Status(429), Some(15), true).is_empty());
         assert!(waits(Status(429), Some(21), false).is_empty());

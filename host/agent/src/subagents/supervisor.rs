@@ -75,7 +75,7 @@ impl Agents {
         let Some(child) = is_news.then(|| self.at_work(&run.session)).flatten() else { return };
         let latest = &mut child.state.lock().latest;
         // Silence takes back nothing that it said before.
-        if latest.is_none() || !result.as_ref().is_ok_and(Outcome::is_silent) {
+        if latest.is_none() || !result.as_ref().is_ok_and(|outcome| outcome.text.is_empty()) {
             *latest = Some(ending_of(result));
         }
     }

@@ -113,14 +113,17 @@ impl<'a> Voice<'a> {
         let (usage, model) = (outcome.usage, &outcome.model);
         let tokens = || format!("Usage: {} in, {} out", usage.prompt(), usage.output);
         outcome.notes = std::mem::take(&mut self.notes);
-        outcome.footer = match self.usage {
-            UsageFooter::Off => return,
-            UsageFooter::Tokens => tokens(),
+        let spent = match self.usage {
+            UsageFooter::Off => None,
+            UsageFooter::Tokens => Some(tokens()),
             UsageFooter::Full => {
-                format!("{}, {} from cache, {model}, {}", tokens(), usage.cache_read, self.job.run.session)
+                Some(format!("{}, {} from cache, {model}, {}", tokens(), usage.cache_read, self.job.run.session))
             }
         };
-        self.emit(EventKind::Note(&format!("{}\n", outcome.footer)));
+        outcome.footer = Vec::from_iter(outcome.shortfall().into_iter().chain(spent.as_deref())).join("\n");
+        if !outcome.footer.is_empty() {
+            self.emit(EventKind::Note(&format!("{}\n", outcome.footer)));
+        }
     }
 
     fn release(&mut self) {
