@@ -149,7 +149,8 @@ impl State {
 
     fn search(&self, query: Option<&str>) -> Result<Value, Refusal> {
         let query = query.ok_or_else(|| refusal(400, "q is required"))?;
-        let row = |it: &Release| json!({"score": 1, "source": "clawhub", "slug": it.slug, "ownerHandle": it.owner, "summary": "Does\x1b[2J it"});
+        let row =
+            |it: &Release| json!({"score": 1, "slug": it.slug, "ownerHandle": it.owner, "summary": "Does\x1b[2J it"});
         let mut rows: Vec<Value> = self.releases.iter().filter(|it| query.contains(it.slug)).map(row).collect();
         rows.push(json!({"score": 0, "source": "skills-sh", "slug": "x", "install": {"kind": "skills-sh", "reference": "skills-sh:bo/tools/x"}}));
         rows.push(json!({"score": 0, "source": "clawhub", "slug": "ownerless"}));

@@ -198,7 +198,7 @@ fn identity(skill: &Reference) -> [(&'static str, &str); 2] {
 
 fn listing(row: &Value) -> Option<Listing> {
     let text = |pointer| row.pointer(pointer).and_then(Value::as_str);
-    let reference = match text("/source")? {
+    let reference = match text("/source").unwrap_or("clawhub") {
         "clawhub" => format!("@{}/{}", text("/ownerHandle").or(text("/publisher/handle"))?, text("/slug")?),
         "skills-sh" => text("/install/reference")?.into(),
         _ => return None,
