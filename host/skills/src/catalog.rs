@@ -66,7 +66,9 @@ impl Catalog {
 
     /// Each slash command with its skill. A menu that cannot hold them all should drop the last: the bundled ones.
     pub fn commands(&self) -> impl Iterator<Item = (&str, &Skill)> {
-        self.skills.iter().filter_map(|skill| Some((skill.command.as_deref()?, skill)))
+        let mut skills: Vec<&Skill> = self.skills.iter().collect();
+        skills.sort_by_key(|skill| skill.source == Source::Bundled);
+        skills.into_iter().filter_map(|skill| Some((skill.command.as_deref()?, skill)))
     }
 
     /// What is broken, as opposed to turned off or not installed, each with how to mend it.

@@ -155,11 +155,10 @@ impl Skills for Library {
 
     fn commands(&self, agent: &str, workspace: &Path) -> Vec<CommandSpec> {
         let catalog = self.catalog(agent, workspace);
-        let mut skills: Vec<&Skill> = catalog.skills.iter().collect();
-        skills.sort_by_key(|skill| skill.source == source::Source::Bundled);
-        let command = |skill: &Skill| {
-            Some(CommandSpec { name: skill.command.clone()?, description: skill.header.description.clone() })
+        let command = |(name, skill): (&str, &Skill)| CommandSpec {
+            name: name.into(),
+            description: skill.header.description.clone(),
         };
-        skills.into_iter().filter_map(command).collect()
+        catalog.commands().map(command).collect()
     }
 }
