@@ -51,7 +51,7 @@ fn openai_makes_and_edits_images_that_the_agent_can_then_use() {
     let told = home.call("image_generate", json!({"prompt": "一只猫", "count": 2, "aspectRatio": "16:9"})).unwrap();
     assert_eq!(
         openai.seen()[0].json(),
-        json!({"model": "gpt-image-2", "prompt": "一只猫", "n": 2, "size": "1536x1024"})
+        json!({"model": "gpt-image-2.6-flare", "prompt": "一只猫", "n": 2, "size": "1536x1024"})
     );
     assert_eq!(saved(&home).iter().map(|file| std::fs::read(file).unwrap()).collect::<Vec<_>>(), [PNG, PNG]);
     home.call("image_gen", json!({"prompt": "add a hat", "images": [told.lines().last()]})).unwrap();

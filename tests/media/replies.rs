@@ -117,7 +117,7 @@ fn a_voice_message_is_transcribed_and_only_it_is_answered_aloud() {
     let payload = ask(&mut socket, voice_message());
     assert_eq!(std::fs::read_to_string(payload["mediaUrl"].as_str().unwrap()).unwrap(), "ID3It is noon.");
     let form = vendors::form(&talk.openai.seen()[0]);
-    assert_eq!(form, json!({"model": "gpt-4o-transcribe", "language": "en", "file": ["file.ogg", "OggS voice"]}));
+    assert_eq!(form, json!({"model": "gpt-transcribe", "languages[]": "en", "file": ["file.ogg", "OggS voice"]}));
     assert_has(&talk.model.requests()[1], r"[Voice message]\nwhat time is it");
 }
 

@@ -50,13 +50,18 @@ pub fn openai() -> Server {
             {
                 Answer::new(200, format!("ID3{}", seen.json()["input"].as_str().unwrap()))
             }
-            "/v1/audio/transcriptions" if fits(&form(seen), &["file", "model"], &["language", "prompt"]) => {
+            "/v1/audio/transcriptions" if fits(&form(seen), &["file", "model"], &["languages[]", "prompt"]) => {
                 Answer::json(200, json!({"text": "what time is it"}))
             }
             "/v1/images/generations" if fits(&seen.json(), &["prompt"], &image_options) => {
                 images(seen.json()["n"].as_u64().unwrap())
             }
             "/v1/images/edits" if fits(&form(seen), &["prompt", "image"], &image_options) => images(1),
+            "/v1/chat/completions" if seen.json()["model"] == "gpt-5-mini" => refuse(404, "That model is shut down"),
+            "/v1/chat/completions" if fits(&seen.json(), &["model", "messages", "modalities", "audio"], &[]) => {
+                let audio = json!({"id": "audio_1", "data": "SUQzc3Bva2Vu", "transcript": "spoken"});
+                Answer::json(200, json!({"choices": [{"message": {"content": null, "audio": audio}}]}))
+            }
             "/v1/chat/completions" if fits(&seen.json(), &["model", "messages"], &[]) => {
                 Answer::json(200, json!({"choices": [{"message": {"role": "assistant", "content": "a cat"}}]}))
             }

@@ -33,6 +33,20 @@ fn no_media_tool_is_offered_until_a_provider_is_set_up() {
 }
 
 #[test]
+fn an_openai_audio_model_reads_the_words_through_chat_completions() {
+    let server = vendors::openai();
+    let mut home = home(json!({"openai": served_by(&server, "/v1")}));
+    home.configure(json!({"tts": {"providers": {"openai": {"model": "gpt-audio-1.5", "instructions": "Whisper."}}}}));
+    assert_eq!(speak(&home, "你好").unwrap(), "ID3spoken");
+    let sent = server.seen()[0].json();
+    assert_eq!(
+        json!([sent["audio"], sent["messages"][1]["content"]]),
+        json!([{"voice": "coral", "format": "mp3"}, "你好"])
+    );
+    assert_has(&sent["messages"][0]["content"], "Whisper.");
+}
+
+#[test]
 fn elevenlabs_gets_its_key_from_the_environment_and_its_settings_in_its_own_words() {
     let server = vendors::elevenlabs();
     let own = json!({"baseUrl": server.url(), "voiceId": "abc1", "modelId": "eleven_v3", "voiceSettings": {"similarityBoost": 0.5}});

@@ -60,8 +60,12 @@ pub fn base64(file: &Media) -> String {
     BASE64_STANDARD.encode(&file.data)
 }
 
+pub fn from_base64(text: &str) -> Result<Vec<u8>> {
+    BASE64_STANDARD.decode(text).map_err(|_| malformed("a file is not base64"))
+}
+
 pub fn image_from_base64(text: &str) -> Result<Media> {
-    let data = BASE64_STANDARD.decode(text).map_err(|_| malformed("an image is not base64"))?;
+    let data = from_base64(text)?;
     let mime_type = match data.as_slice() {
         [0x89, b'P', b'N', b'G', ..] => "image/png",
         [0xff, 0xd8, ..] => "image/jpeg",
