@@ -47,6 +47,16 @@ fn brave_is_sent_each_filter_in_its_own_spelling() {
 }
 
 #[test]
+fn brave_is_sent_nothing_that_it_would_refuse() {
+    let (_, sent) = search("brave", json!({}), json!({"query": "q", "country": "sg", "search_lang": "de-DE"}));
+    assert_eq!(json!([sent["country"], sent["search_lang"]]), json!(["ALL", "de"]));
+    let server = vendor("brave").serve();
+    let home = Offline::new(vendor("brave").at(&server));
+    assert_has(home.search(&"word ".repeat(51)).unwrap_err(), "50 words");
+    assert!(home.search(&"word ".repeat(50)).is_ok() && server.seen().len() == 1);
+}
+
+#[test]
 fn braves_llm_context_mode_gives_passages() {
     let (found, _) = search("brave", json!({"mode": "llm-context"}), json!({"query": "q"}));
     assert_eq!(marked(&found), format!("1. Found\n{PAGE} (2026-03-02)\nfirst passage\nsecond passage"));
@@ -77,8 +87,11 @@ fn perplexity_filters_by_domain_and_answers_if_it_is_given_a_model() {
     let (_, sent) = search("perplexity", json!({}), args);
     filters.as_object().unwrap().iter().for_each(|(name, value)| assert_eq!(&sent[name], value));
 
-    let (found, sent) = search("perplexity", json!({"model": "perplexity/sonar"}), json!({"query": "q"}));
-    assert_eq!((marked(&found), &sent["model"]), (&*format!("A written answer\n\n1. {PAGE}"), &json!("sonar")));
+    let args = json!({"query": "q", "language": "de", "freshness": "day"});
+    let (found, sent) = search("perplexity", json!({"model": "perplexity/sonar-pro"}), args);
+    assert_eq!((marked(&found), &sent["preset"]), (&*format!("A written answer\n\n1. {PAGE}"), &json!("low")));
+    assert_eq!(sent["tools"][0]["filters"], json!({"search_recency_filter": "day"}));
+    assert_eq!(sent["language_preference"], "de");
 }
 
 #[test]
@@ -88,7 +101,7 @@ fn an_openrouter_key_reaches_perplexitys_model() {
     home.configure(search_settings(json!({"provider": "perplexity"})));
     home.set("OPENROUTER_API_KEY", KEY);
     assert_has(home.search("cats").unwrap(), "A written answer");
-    assert_eq!(server.seen()[0].json()["model"], "perplexity/sonar-pro");
+    assert_eq!(server.seen()[0].json()["model"], "perplexity/sonar");
     assert_has(
         home.call("web_search", json!({"query": "q", "domain_filter": ["a.test", "-b.test"]})).unwrap_err(),
         "not both",

@@ -88,6 +88,7 @@ fn brave(seen: &Seen) -> Result<Value, String> {
     }
     let asked = accept(seen, "GET /res/v1/web/search", "q count country search_lang ui_lang freshness")?;
     one_of(&asked["search_lang"], "en de jp zh-hans")?;
+    one_of(&asked["country"], "ALL DE US")?;
     if asked["q"] == "nothing" {
         return Ok(json!({"type": "search", "query": {"original": "nothing"}}));
     }
@@ -140,9 +141,19 @@ fn kimi(seen: &Seen) -> Result<Value, String> {
 
 fn perplexity(seen: &Seen) -> Result<Value, String> {
     const FILTERS: &str = "search_domain_filter search_language_filter search_recency_filter search_after_date_filter search_before_date_filter";
+    // Only OpenRouter still has this one.
     if seen.path == "/chat/completions" {
-        accept(seen, "POST /chat/completions", &format!("model messages web_search_options {FILTERS}"))?;
+        let asked = accept(seen, "POST /chat/completions", &format!("model messages web_search_options {FILTERS}"))?;
+        one_of(&asked["model"], "perplexity/sonar")?;
         return Ok(json!({"choices": [{"message": {"content": "A written answer"}}], "citations": [PAGE]}));
+    }
+    if seen.path == "/v1/responses" {
+        let asked = accept(seen, "POST /v1/responses", "preset model input tools language_preference store")?;
+        one_of(&asked["preset"], "fast low medium high")?;
+        require(asked["tools"][0]["filters"].get("search_language_filter").is_none(), "no such filter")?;
+        let found = json!({"type": "search_results", "results": [{"id": 1, "url": PAGE, "title": "", "snippet": ""}]});
+        let message = json!({"type": "message", "content": [{"type": "output_text", "text": "A written answer"}]});
+        return Ok(json!({"status": "completed", "output": [found, message]}));
     }
     let asked =
         accept(seen, "POST /search", &format!("query max_results country max_tokens max_tokens_per_page {FILTERS}"))?;

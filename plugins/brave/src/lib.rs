@@ -1,12 +1,19 @@
 //! Brave's web search, and its LLM Context API, which gives passages of each page in place of a snippet.
 
-use openclaw_sdk::Value;
 use openclaw_sdk::web::{self, Failure, Findings, Hit, Search};
+use openclaw_sdk::{Error, Value};
 
 openclaw_sdk::manifest!();
 openclaw_sdk::search_engine!(search);
 
+/// Brave refuses any other.
+const COUNTRIES: &str = "AR AT AU BE BR CA CH CL CN DE DK ES FI FR GB GR HK ID IN IT JP KR MX MY NL NO NZ PH PL PT RU SA \
+    SE TR TW US ZA";
+
 fn search(search: &Search) -> Result<Findings, Failure> {
+    if search.query.chars().count() > 400 || search.query.split_whitespace().count() > 50 {
+        return Err(Error::invalid("the query is over Brave's limit of 400 characters or 50 words; shorten it").into());
+    }
     let settings = web::settings("webSearch")?;
     let passages = settings["mode"] == "llm-context";
     let path = if passages { "/res/v1/llm/context" } else { "/res/v1/web/search" };
@@ -14,12 +21,14 @@ fn search(search: &Search) -> Result<Findings, Failure> {
         Some(period) => Some(format!("p{}", &period[..1])),
         None => search.since.as_ref().zip(search.until.as_ref()).map(|(since, until)| format!("{since}to{until}")),
     };
-    let (count, language) = (search.count.to_string(), search.language.as_deref().map(language));
+    let language = search.options["search_lang"].as_str().or(search.language.as_deref()).map(language);
+    let country = search.country.as_deref().map(|code| if COUNTRIES.contains(code) { code } else { "ALL" });
+    let count = search.count.to_string();
     let parameters = [
         ("q", Some(search.query.as_str())),
         ("count", Some(&count)),
-        ("country", search.country.as_deref()),
-        ("search_lang", search.options["search_lang"].as_str().or(language.as_deref())),
+        ("country", country),
+        ("search_lang", language.as_deref()),
         ("ui_lang", search.options["ui_lang"].as_str().filter(|_| !passages)),
         ("freshness", freshness.as_deref()),
     ];
@@ -37,15 +46,16 @@ fn search(search: &Search) -> Result<Findings, Failure> {
     Ok(web::list(&reply, "/web/results")?.iter().map(result).collect())
 }
 
-/// Brave has codes of its own for a few languages.
+/// Brave has codes of its own for a few languages, and takes a region with only a few.
 fn language(code: &str) -> String {
     match code.to_ascii_lowercase().as_str() {
-        "ja" => "jp",
+        "ja" | "ja-jp" => "jp",
         "zh" | "zh-cn" => "zh-hans",
         "zh-tw" | "zh-hk" => "zh-hant",
         "pt" => "pt-br",
-        "en-us" => "en",
-        other => other,
+        "no" => "nb",
+        known @ ("zh-hans" | "zh-hant" | "pt-br" | "pt-pt" | "en-gb") => known,
+        other => other.split('-').next().unwrap_or(other),
     }
     .into()
 }

@@ -1,4 +1,4 @@
-//! Perplexity's Search API, or its Sonar models, which write an answer and which OpenRouter also serves.
+//! Perplexity's Search API, or its Agent API, which writes an answer. OpenRouter serves that as a chat model.
 
 use openclaw_sdk::web::{self, Failure, Findings, Search};
 use openclaw_sdk::{Error, Value, json};
@@ -14,7 +14,7 @@ fn search(search: &Search) -> Result<Findings, Failure> {
     };
     let base = if routed { "https://openrouter.ai/api/v1" } else { "https://api.perplexity.ai" };
     let mut body = filters(search)?;
-    let Some(model) = settings["model"].as_str().or(routed.then_some("perplexity/sonar-pro")) else {
+    let Some(model) = settings["model"].as_str().or(routed.then_some("perplexity/sonar")) else {
         body["query"] = search.query.as_str().into();
         body["max_results"] = search.count.into();
         body["country"] = json!(search.country);
@@ -22,10 +22,12 @@ fn search(search: &Search) -> Result<Findings, Failure> {
         let reply = web::post(web::endpoint(&settings, base, "/search"), body)?;
         return Ok(web::list(&reply, "/results")?.iter().map(|item| web::hit(item, "snippet", "date")).collect());
     };
-    body["model"] = if routed { model } else { model.trim_start_matches("perplexity/") }.into();
-    body["messages"] = json!([{"role": "user", "content": search.query}]);
-    body["web_search_options"] = json!(search.country.as_ref().map(|code| json!({"user_location": {"country": code}})));
-    answer(&web::post(web::endpoint(&settings, base, "/chat/completions"), body)?)
+    // Perplexity's own address has no version. One that has is a router's.
+    if routed || web::endpoint(&settings, base, "").ends_with("/v1") {
+        chat(search, model, body, web::endpoint(&settings, base, "/chat/completions"))
+    } else {
+        agent(search, model, body, web::endpoint(&settings, base, "/v1/responses"))
+    }
 }
 
 fn filters(search: &Search) -> Result<Value, Error> {
@@ -47,7 +49,42 @@ fn filters(search: &Search) -> Result<Value, Error> {
     }))
 }
 
-fn answer(reply: &Value) -> Result<Findings, Failure> {
+fn agent(search: &Search, model: &str, mut filters: Value, url: String) -> Result<Findings, Failure> {
+    // The Sonar models are retired, and Perplexity names a preset in place of each.
+    let preset = match model.trim_start_matches("perplexity/") {
+        "sonar" => Some("fast"),
+        "sonar-pro" => Some("low"),
+        "sonar-reasoning" | "sonar-reasoning-pro" => Some("medium"),
+        "sonar-deep-research" => Some("high"),
+        _ => Some(model).filter(|name| !name.contains('/')),
+    };
+    let body = json!({
+        "preset": preset,
+        "model": preset.is_none().then_some(model),
+        "input": search.query,
+        "language_preference": filters["search_language_filter"].take()[0],
+        "tools": [{
+            "type": "web_search",
+            "filters": filters,
+            "user_location": search.country.as_ref().map(|code| json!({"country": code})),
+        }],
+        "store": false,
+    });
+    let reply = web::post(url, body)?;
+    if let Some(error) = reply["error"]["message"].as_str() {
+        return Err(Error::failed(format!("the server says: {error}")).into());
+    }
+    let output = web::list(&reply, "/output")?;
+    let all = |name| output.iter().flat_map(move |item| web::items(&item[name]));
+    let answer = all("content").map(|part| web::text(&part["text"])).collect();
+    Ok(Findings { answer: Some(answer), hits: all("results").map(web::source).collect() })
+}
+
+fn chat(search: &Search, model: &str, mut body: Value, url: String) -> Result<Findings, Failure> {
+    body["model"] = model.into();
+    body["messages"] = json!([{"role": "user", "content": search.query}]);
+    body["web_search_options"] = json!(search.country.as_ref().map(|code| json!({"user_location": {"country": code}})));
+    let reply = &web::post(url, body)?;
     let message = &web::list(reply, "/choices")?.first().unwrap_or(&Value::Null)["message"];
     let routed = web::items(&message["annotations"]).iter().map(|note| &note["url_citation"]);
     let sources = web::items(&reply["search_results"]).iter().chain(routed).chain(web::items(&reply["citations"]));
