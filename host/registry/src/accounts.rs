@@ -11,6 +11,9 @@ use openclaw_config::{Config, Key};
 use openclaw_policy::schema::Checker;
 use serde_json::{Value, json};
 
+/// How much of the digest of an account's id is in the name of its database.
+const DIGITS: usize = 16;
+
 /// `folder` is where their databases go.
 pub fn all(config: &Config, manifest: &Manifest, granted: &BTreeSet<Capability>, folder: &Path) -> Vec<ChannelAccount> {
     let mut accounts = Vec::new();
@@ -29,6 +32,17 @@ pub fn all(config: &Config, manifest: &Manifest, granted: &BTreeSet<Capability>,
         accounts.extend(ids.into_iter().map(|id| reader(id).account(folder)));
     }
     accounts
+}
+
+/// An account's id can be any text, and a file's name cannot.
+fn database_name(channel: &str, account: &str) -> String {
+    format!("{channel}.{}.sqlite", &Digest::of(account.as_bytes()).hex()[..DIGITS])
+}
+
+/// Whether a file in a plugin's data folder is named as an account's database is. The rest are the plugin's own.
+pub fn is_account_database(file: &Path) -> bool {
+    let digest = file.to_str().and_then(|name| name.strip_suffix(".sqlite")?.rsplit_once('.'));
+    digest.is_some_and(|(_, digest)| digest.len() == DIGITS && digest.bytes().all(|digit| digit.is_ascii_hexdigit()))
 }
 
 struct Reader<'a> {
@@ -50,15 +64,13 @@ impl Reader<'_> {
     }
 
     fn account(&self, folder: &Path) -> ChannelAccount {
-        // An account's id can be any text, and a file's name cannot.
-        let name = format!("{}.{}.sqlite", self.spec.id, &Digest::of(self.id.as_bytes()).hex()[..16]);
         let mut account = ChannelAccount {
             spec: self.spec.clone(),
             id: self.id.clone(),
             config: self.settings(),
             secrets: Vec::new(),
             servers: Vec::new(),
-            storage: folder.join(name),
+            storage: folder.join(database_name(&self.spec.id, &self.id)),
             problem: None,
         };
         account.problem = self.equip(&mut account).err();

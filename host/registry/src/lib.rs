@@ -25,6 +25,7 @@ mod tree;
 
 use openclaw_api::Digest;
 
+pub use crate::accounts::is_account_database;
 pub use crate::bundle::{Bundle, BundleServer, Command, Server};
 pub use crate::catalog::{Catalog, Entry, Loadable, Setup};
 pub use crate::install::{Package, remove, stored_data, sweep};
@@ -35,7 +36,7 @@ pub use crate::setup::resolve_folder;
 
 /// A plugin that is built into the executable.
 pub struct Bundled {
-    /// The one that is in `wasm`.
+    /// The JSON of its `openclaw.plugin.json`, so that it can be listed without touching `wasm`.
     pub manifest: &'static [u8],
     pub wasm: &'static [u8],
     pub digest: Digest,
