@@ -4,7 +4,7 @@
 
 use std::collections::HashMap;
 
-use openclaw_api::text::one_line;
+use openclaw_api::text::short_line;
 use openclaw_api::{Call, Caller, ToolSpec};
 use openclaw_config::{Config, ConfigError, Schema};
 use schemars::JsonSchema;
@@ -92,7 +92,7 @@ pub fn is_for_scripts(entry: &&Entry) -> bool {
 pub fn guide<'a>(tools: impl Iterator<Item = &'a ToolSpec>) -> String {
     let (mut guide, mut left_out) = (GUIDE.to_owned(), 0);
     for tool in tools {
-        let about = one_line(&tool.description[..tool.description.floor_char_boundary(SUMMARY_BYTES)]);
+        let about = short_line(&tool.description, SUMMARY_BYTES);
         let line = format!("\n{}({}) // {about}", tool.name, type_of(&tool.parameters, 2));
         if guide.len() + line.len() <= INDEX_BYTES { guide += &line } else { left_out += 1 }
     }

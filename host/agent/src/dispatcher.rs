@@ -176,7 +176,7 @@ impl Dispatcher {
             if !doubts.is_empty() {
                 Box::pin(self.get_approval(&call, &name, &args, &doubts)).await?;
             }
-            let call = Call { deadline: call.deadline.child(entry.tool.timeout()), ..call.clone() };
+            let call = call.within(entry.tool.timeout());
             let args = if watched { args.clone() } else { args.take() };
             call.deadline.limit(entry.tool.call(&call, args)).await?
         };
@@ -272,11 +272,6 @@ impl Host for Dispatcher {
 
     async fn embed(&self, call: &Call, texts: Vec<String>) -> Result<Vec<Vec<f32>>, String> {
         self.make_vectors(call, texts).await
-    }
-
-    async fn complete(self: Arc<Self>, parent: &Call, system: &str, prompt: &str) -> Result<Reply, String> {
-        let content = vec![Content::text(prompt)];
-        self.inquire(parent, Inquiry { system: system.into(), content, ..Inquiry::default() }).await
     }
 
     async fn inquire(self: Arc<Self>, parent: &Call, inquiry: Inquiry) -> Result<Reply, String> {

@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::fmt;
 use std::sync::Arc;
 
-use openclaw_api::text::one_line;
+use openclaw_api::text::short_line;
 use openclaw_api::{Call, Deadline, Hook, HookEvent, ModelRef, ToolError};
 use openclaw_policy::tools::canonical_name;
 use serde::Deserialize;
@@ -107,7 +107,7 @@ async fn fire<T: DeserializeOwned + Default>(hook: &dyn Hook, call: &Call, paylo
 }
 
 fn warn(hook: &dyn Hook, problem: &str) {
-    let problem = one_line(&problem[..problem.floor_char_boundary(1000)]);
+    let problem = short_line(&problem, 1000);
     tracing::warn!("[{}] hook {} failed: {problem}", hook.plugin(), hook.spec().event);
 }
 

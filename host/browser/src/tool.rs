@@ -21,8 +21,7 @@ struct BrowserTool {
 
 impl Browser {
     pub fn into_tool(self) -> Arc<dyn Tool> {
-        let (name, description) = ("browser".into(), args::DESCRIPTION.into());
-        let spec = ToolSpec { name, description, parameters: args::parameters(), optional: false };
+        let spec = ToolSpec::new("browser", args::DESCRIPTION, args::parameters());
         Arc::new(BrowserTool { spec, browser: self })
     }
 }

@@ -26,6 +26,7 @@ use std::sync::{Arc, OnceLock, Weak};
 use std::time::Duration;
 
 use openclaw_agent::{Agents, Chats, Route, TurnError};
+use openclaw_api::text::short_line;
 use openclaw_api::{Call, Caller, ChannelAction, ChannelError};
 use openclaw_config::Paths;
 use openclaw_store::{Database, StoreError};
@@ -139,6 +140,6 @@ impl Channels {
     /// A plugin's or a service's words, fit for the log.
     fn clean(&self, error: &impl ToString) -> String {
         let text = self.agents().map(|agents| agents.dispatcher().clean(error.to_string())).unwrap_or_default();
-        openclaw_api::text::one_line(&text[..text.floor_char_boundary(1000)]).into_owned()
+        short_line(&text, 1000).into_owned()
     }
 }

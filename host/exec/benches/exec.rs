@@ -5,7 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
-use openclaw_api::{Approval, ApprovalRequest, Call, Caller, Deadline, Host, NoAnswer, Reply, ToolError, ToolOutput};
+use openclaw_api::{Approval, ApprovalRequest, Call, Caller, Deadline, Host, NoAnswer, ToolError, ToolOutput};
 use openclaw_config::{Config, Env};
 use openclaw_exec::{Decision, Entry, Exec, Gate, Proposal};
 use serde_json::{Value, json};
@@ -22,10 +22,6 @@ impl Host for NoHost {
 
     async fn call_tool(self: Arc<Self>, _: &Call, name: &str, _: Value) -> Result<ToolOutput, ToolError> {
         Err(ToolError::NotFound(name.into()))
-    }
-
-    async fn complete(self: Arc<Self>, _: &Call, _: &str, _: &str) -> Result<Reply, String> {
-        Err("there is no model".into())
     }
 }
 

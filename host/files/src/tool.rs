@@ -58,12 +58,7 @@ impl<O: Operation> FileTool<O> {
     }
 
     fn build(description: &str, rules: Option<Arc<Rules>>) -> Arc<dyn Tool> {
-        let spec = ToolSpec {
-            name: O::NAME.into(),
-            description: description.into(),
-            parameters: O::parameters(),
-            optional: false,
-        };
+        let spec = ToolSpec::new(O::NAME, description, O::parameters());
         Arc::new(Self { spec, rules, operation: PhantomData })
     }
 }

@@ -3,7 +3,7 @@
 use std::net::IpAddr;
 
 use openclaw_api::ToolError;
-use openclaw_api::text::one_line;
+use openclaw_api::text::short_line;
 use openclaw_gateway::{Devices, Line, RpcError};
 use serde::{Deserialize, Serialize};
 use serde_json::{Value, json};
@@ -27,7 +27,7 @@ impl Profile {
     fn new(node_id: String, connect: &Value, unnamed: &str) -> Self {
         let label = |value: &Value| {
             let text = value.as_str().map(str::trim).filter(|text| !text.is_empty())?;
-            Some(one_line(&text[..text.floor_char_boundary(MAX_LABEL_BYTES)]).into_owned())
+            Some(short_line(text, MAX_LABEL_BYTES).into_owned())
         };
         Self {
             node_id,

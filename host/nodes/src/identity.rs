@@ -4,11 +4,10 @@ use std::io;
 
 use base64::prelude::{BASE64_URL_SAFE_NO_PAD as BASE64, Engine};
 use ed25519_dalek::{Signature, Signer, SigningKey, VerifyingKey};
-use openclaw_api::now_ms;
+use openclaw_api::{Digest, now_ms};
 use openclaw_config::{Paths, lock_file, write_atomically};
 use openclaw_gateway::RpcError;
 use serde_json::{Value, json};
-use sha2::{Digest, Sha256};
 
 const VERSION: u32 = 1;
 
@@ -86,7 +85,7 @@ fn signed_text(connect: &Value) -> String {
 }
 
 fn id_of(key: &VerifyingKey) -> String {
-    hex::encode(Sha256::digest(key.as_bytes()))
+    Digest::of(key.as_bytes()).hex()
 }
 
 fn bytes<const N: usize>(text: &Value) -> Option<[u8; N]> {

@@ -21,7 +21,7 @@ use std::path::Path;
 
 pub use crate::findings::Findings;
 pub use crate::graph::bundle;
-pub use crate::library::library;
+pub use crate::library::{HOST_PACKAGES, library};
 pub use crate::table::Table;
 
 /// The endings of the files that hold code, in the order in which they are tried.

@@ -1,5 +1,6 @@
 //! What a skill says about itself: the meaning of the fields in its front matter.
 
+use openclaw_api::text::single_spaced;
 use serde::Serialize;
 use serde_json::{Map, Value};
 
@@ -58,7 +59,7 @@ impl Header {
         let fields = FrontMatter::parse(text)
             .map_err(|problem| if text.len() < bytes.len() { "is not UTF-8; save it as UTF-8" } else { problem })?;
         let name = fields.text("name").unwrap_or_else(|| folder.into());
-        let name = name.split_whitespace().collect::<Vec<_>>().join(" ");
+        let name = single_spaced(&name);
         if name.chars().count() > MAX_NAME_CHARS {
             return Err(format!("has a name of more than {MAX_NAME_CHARS} characters; shorten it"));
         }

@@ -5,7 +5,7 @@
 
 use std::path::Path;
 
-use openclaw_api::text::one_line;
+use openclaw_api::text::{abridged, one_line, single_spaced};
 
 use crate::scan::SKILL_FILE;
 use crate::search;
@@ -55,11 +55,8 @@ pub(crate) fn line(skill: &Skill, root: Option<&Path>) -> String {
     let file = root.and_then(|root| skill.file.strip_prefix(root).ok()).unwrap_or(&skill.file);
     let is_usual = file.is_relative() && file == Path::new(skill.name()).join(SKILL_FILE);
     let place = if is_usual { String::new() } else { format!(" ({})", shown(file)) };
-    let mut description = skill.header.description.split_whitespace().collect::<Vec<_>>().join(" ");
-    if let Some((end, _)) = description.char_indices().nth(MAX_DESCRIPTION_CHARS) {
-        description.replace_range(end.., "…");
-    }
-    format!("- {}{place}: {}\n", one_line(skill.name()), one_line(&description))
+    let description = single_spaced(&skill.header.description);
+    format!("- {}{place}: {}\n", one_line(skill.name()), one_line(&abridged(&description, MAX_DESCRIPTION_CHARS)))
 }
 
 fn closing(left_out: usize) -> String {

@@ -50,10 +50,6 @@ pub fn unpack(bytes: &[u8], into: &Path) -> Result<(), SourceError> {
     }
 }
 
-pub fn unpack_file(file: &Path, into: &Path) -> Result<(), SourceError> {
-    unpack(&read_capped(file)?, into)
-}
-
 /// For a repository, where links are common and rarely matter. Returns the names of those that were left out.
 pub(crate) fn untar_without_links(bytes: &[u8], into: &Path) -> Result<Vec<String>, SourceError> {
     let mut links = Vec::new();
@@ -203,7 +199,6 @@ impl Tree {
         self.create_folder(path.parent().unwrap_or(Path::new("")))?;
         let mut options = OpenOptions::new();
         options.write(true).create(true).truncate(true);
-        #[cfg(unix)]
         cap_std::fs::OpenOptionsExt::mode(&mut options, if executable { 0o755 } else { 0o644 });
         io::copy(&mut contents, &mut self.folder.open_with(path, &options)?)
     }

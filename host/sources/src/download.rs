@@ -165,13 +165,8 @@ pub struct Downloader {
 }
 
 impl Downloader {
-    pub fn new(egress: Egress) -> Self {
-        Self { egress }
-    }
-
-    /// For a command that has no egress of its own.
     pub fn from_config(config: &Config) -> Result<Self, ConfigError> {
-        Ok(Self::new(Egress::new(NetSettings::load(config)?)))
+        Ok(Self { egress: Egress::new(NetSettings::load(config)?) })
     }
 
     pub async fn json<T: DeserializeOwned>(&self, request: Request) -> Result<T, SourceError> {

@@ -1,23 +1,23 @@
 //! Brings a plugin from any source into a temporary folder. Nothing that comes with it is run.
 
-use std::fs;
+use std::fs::{self, Permissions};
+use std::os::unix::fs::{MetadataExt, PermissionsExt};
 use std::path::{Path, PathBuf};
 
 use bytes::Bytes;
 use openclaw_api::Digest;
-use openclaw_api::text::one_line;
+use openclaw_api::text::short_line;
 use openclaw_config::Config;
 use openclaw_script::{is_code, is_left_out};
 use tempfile::TempDir;
 
 use crate::archive::{self, MAX_UNPACKED, Tree};
 use crate::download::shown;
-use crate::{ClawHub, Downloader, Login, OnProgress, Place, Progress, Request, Source, SourceError, integrity};
+use crate::{ClawHub, Downloader, OnProgress, Place, Progress, Request, Source, SourceError, integrity};
 
 pub struct Fetcher<'a> {
     pub(crate) config: &'a Config,
     pub(crate) downloader: Downloader,
-    pub(crate) login: Option<Login>,
 }
 
 #[derive(Debug)]
@@ -35,12 +35,7 @@ pub struct Fetched {
 
 impl<'a> Fetcher<'a> {
     pub fn new(config: &'a Config, downloader: Downloader) -> Self {
-        Self { config, downloader, login: None }
-    }
-
-    /// Logs in to OCI registries with this, in place of what Docker's config has.
-    pub fn with_login(self, login: Login) -> Self {
-        Self { login: Some(login), ..self }
+        Self { config, downloader }
     }
 
     pub async fn fetch(&self, source: &Source, progress: OnProgress<'_>) -> Result<Fetched, SourceError> {
@@ -86,10 +81,8 @@ impl<'a> Fetcher<'a> {
 
 impl Fetched {
     pub(crate) fn new(source: &Source) -> Result<Self, SourceError> {
-        let mut builder = tempfile::Builder::new();
-        #[cfg(unix)]
-        builder.permissions(std::os::unix::fs::PermissionsExt::from_mode(0o700));
-        let scratch = builder.prefix("openclaw-").tempdir().map_err(SourceError::file(&std::env::temp_dir()))?;
+        let scratch = tempfile::Builder::new().prefix("openclaw-").permissions(Permissions::from_mode(0o700)).tempdir();
+        let scratch = scratch.map_err(SourceError::file(&std::env::temp_dir()))?;
         let path = scratch.path().join("package");
         Ok(Self { path, version: None, resolved: source.clone(), warnings: Vec::new(), scratch })
     }
@@ -123,7 +116,7 @@ impl Fetched {
 
     pub(crate) fn warn(&mut self, warning: impl AsRef<str>) {
         let warning = warning.as_ref();
-        self.warnings.push(one_line(&warning[..warning.floor_char_boundary(1000)]).into());
+        self.warnings.push(short_line(warning, 1000).into());
     }
 
     pub(crate) fn left_out(&mut self, links: &[String]) {
@@ -164,19 +157,12 @@ fn copy_folder(folder: &Path, into: &Path) -> Result<Vec<String>, SourceError> {
         } else if entry.file_type().is_file() {
             let opened = fs::File::open(entry.path()).and_then(|file| Ok((file.metadata()?, file)));
             let (metadata, file) = opened.map_err(SourceError::file(entry.path()))?;
-            tree.add_file(&name, metadata.len(), mode(&metadata), file)?;
+            tree.add_file(&name, metadata.len(), metadata.mode(), file)?;
         } else {
             links.push(name.into());
         }
     }
     Ok(links)
-}
-
-fn mode(metadata: &fs::Metadata) -> u32 {
-    #[cfg(unix)]
-    return std::os::unix::fs::MetadataExt::mode(metadata);
-    #[cfg(not(unix))]
-    0
 }
 
 pub(crate) async fn blocking<T: Send + 'static>(work: impl FnOnce() -> T + Send + 'static) -> T {

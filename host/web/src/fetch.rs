@@ -6,6 +6,7 @@ use std::time::Duration;
 use async_trait::async_trait;
 use base64::Engine;
 use base64::engine::general_purpose::STANDARD;
+use openclaw_api::text::start_of;
 use openclaw_api::{Call, Caller, Content, PageText, Tool, ToolError, ToolOutput, ToolSpec};
 use openclaw_policy::network::AddressRules;
 use serde::Deserialize;
@@ -15,7 +16,7 @@ use url::Url;
 use crate::cache::Cache;
 use crate::service::{Service, is_named};
 use crate::settings::{FETCH, FetchSettings};
-use crate::untrusted::{mark, start_of};
+use crate::untrusted::mark;
 
 const MAX_TITLE_CHARS: usize = 300;
 const MAX_ERROR_CHARS: usize = 1000;
@@ -72,7 +73,7 @@ impl Fetch {
 
     async fn download(&self, call: &Call, url: &Url, mode: &str) -> Result<Page, ToolError> {
         let timeout = self.settings.timeout_seconds.map(|seconds| seconds.0).or(self.download.timeout());
-        let call = Call { deadline: call.deadline.child(timeout), ..call.clone() };
+        let call = call.within(timeout);
         let output =
             self.download.call(&call, json!({"url": url, "extractMode": mode})).await.map_err(|error| match error {
                 ToolError::TimedOut(_) => ToolError::TimedOut(format!(
@@ -157,7 +158,7 @@ impl Page {
             "warning": self.warning,
             "cached": cached,
         });
-        ToolOutput { details: Some(details), ..ToolOutput::text(lines.join("\n")) }
+        ToolOutput::text(lines.join("\n")).with_details(details)
     }
 }
 

@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use async_trait::async_trait;
+use openclaw_api::text::{single_spaced, start_of};
 use openclaw_api::{Call, Caller, SearchHit, SearchOutcome, Tool, ToolError, ToolOutput, ToolSpec};
 use serde_json::{Value, json};
 use url::Url;
@@ -13,7 +14,7 @@ use crate::cache::Cache;
 use crate::query::{self, Query};
 use crate::service::{self, Service};
 use crate::settings::{SEARCH, SearchSettings};
-use crate::untrusted::{mark, start_of};
+use crate::untrusted::mark;
 
 const USUAL_COUNT: u32 = 5;
 const MAX_SOURCES: usize = 20;
@@ -52,12 +53,7 @@ impl Search {
 
     fn new(name: String, description: String, engines: Result<Vec<Service>, String>, settings: SearchSettings) -> Self {
         let parameters = query::schema(engines.iter().flatten().next().map(Service::spec));
-        Self {
-            spec: ToolSpec { name, description, parameters, optional: false },
-            engines,
-            settings,
-            cache: Cache::new(),
-        }
+        Self { spec: ToolSpec::new(name, description, parameters), engines, settings, cache: Cache::new() }
     }
 
     /// The findings, and whether they are from the cache.
@@ -161,14 +157,14 @@ impl Findings {
             (Some(_), _) => format!("An answer from {engine}, and its sources.\n{}", mark(&self.body())),
         };
         let details = json!({"provider": engine, "query": query, "answer": answer, "results": hits, "cached": cached});
-        ToolOutput { details: Some(details), ..ToolOutput::text([&[text], notes.as_slice()].concat().join("\n")) }
+        ToolOutput::text([&[text], notes.as_slice()].concat().join("\n")).with_details(details)
     }
 }
 
 /// Bounds each field. `None` if the hit is not a web page.
 fn tidy(hit: SearchHit) -> Option<SearchHit> {
     let url = Url::parse(&hit.url).ok().filter(|url| matches!(url.scheme(), "http" | "https"))?;
-    let line = |text: &str| start_of(text, MAX_LINE_CHARS).split_whitespace().collect::<Vec<_>>().join(" ");
+    let line = |text: &str| single_spaced(start_of(text, MAX_LINE_CHARS));
     let (title, published) = (line(&hit.title), hit.published.as_deref().map(line).filter(|date| !date.is_empty()));
     Some(SearchHit {
         url: url.into(),

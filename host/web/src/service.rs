@@ -99,7 +99,7 @@ impl Service {
             **next_call = Instant::now() + pause;
         }
         let timeout = self.settings.timeout_seconds.or(timeout).map_or(self.guest.setup().limits.timeout(), |it| it.0);
-        let result = work(Call { deadline: call.deadline.child(Some(timeout)), ..call.clone() }).await;
+        let result = work(call.within(timeout)).await;
         turn.iter_mut().for_each(|next_call| **next_call = Instant::now() + pause);
         result.map_err(|error| self.explain(error, timeout))
     }

@@ -21,11 +21,6 @@ fn without_marks(text: &str) -> String {
     clean + &text[kept..]
 }
 
-/// The first `chars` characters.
-pub fn start_of(text: &str, chars: usize) -> &str {
-    text.char_indices().nth(chars).map_or(text, |(at, _)| &text[..at])
-}
-
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;

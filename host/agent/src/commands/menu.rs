@@ -2,7 +2,7 @@
 
 use std::collections::HashSet;
 
-use openclaw_api::text::one_line;
+use openclaw_api::text::{one_line, start_of};
 use openclaw_api::{Caller, CommandSpec};
 
 use super::Asked;
@@ -53,7 +53,7 @@ impl Dispatcher {
         let (all, mut seen) = (self.plugin_commands().map(|(_, spec)| spec.clone()), HashSet::new());
         let all = all.chain(skills.into_iter().flatten());
         let reachable = all.filter(|spec| !is_built_in(&spec.name) && seen.insert(spec.name.to_lowercase()));
-        let short = |text: &str| one_line(text).chars().take(DESCRIPTION_CHARS).collect();
+        let short = |text: &str| start_of(&one_line(text), DESCRIPTION_CHARS).to_owned();
         reachable.map(|spec| CommandSpec { description: short(&spec.description), ..spec }).collect()
     }
 }

@@ -17,6 +17,7 @@ mod table;
 
 use std::sync::Arc;
 
+use openclaw_api::text::first_word;
 use openclaw_api::{Approval, Call, Content};
 
 pub use self::directive::Directive;
@@ -194,9 +195,4 @@ fn acknowledge(agents: &Agents, job: &Job) {
 
 fn refusal(problem: impl ToString) -> TurnError {
     TurnError::BadRequest(problem.to_string())
-}
-
-/// The first word, and what follows it.
-fn first_word(text: &str) -> (&str, &str) {
-    text.trim().split_once(char::is_whitespace).map_or((text.trim(), ""), |(word, rest)| (word, rest.trim_start()))
 }

@@ -1,11 +1,12 @@
 //! The commands that act on the session or in it.
 
+use openclaw_api::text::first_word;
 use openclaw_api::{Approval, Content, Message, Reply};
 use openclaw_store::Session;
 use serde_json::json;
 
 use super::directive::{choice, word};
-use super::{Answer, Asked, first_word, refusal};
+use super::{Answer, Asked, refusal};
 use crate::TurnError;
 use crate::completion::Question;
 use crate::context::{Pressure, Transcript};

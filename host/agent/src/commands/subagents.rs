@@ -1,8 +1,9 @@
 //! `/subagents`.
 
+use openclaw_api::text::first_word;
 use serde_json::{Value, json};
 
-use super::{Answer, Asked, first_word, refusal};
+use super::{Answer, Asked, refusal};
 use crate::queue::QueueMode;
 use crate::subagents::Subagent;
 use crate::tools::speech;

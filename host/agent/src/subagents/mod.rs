@@ -11,7 +11,7 @@ mod supervisor;
 use std::num::NonZeroU32;
 use std::sync::Arc;
 
-use openclaw_api::text::one_line;
+use openclaw_api::text::{one_line, start_of};
 use openclaw_api::{Caller, ExecChoices, ModelRef, now_ms};
 use parking_lot::Mutex;
 use serde::Deserialize;
@@ -82,7 +82,7 @@ impl Agents {
         let subagent = Subagent {
             session_key: key,
             run_id: String::new(),
-            label: one_line(&label.trim().chars().take(LABEL_CHARS).collect::<String>()).into_owned(),
+            label: one_line(start_of(label.trim(), LABEL_CHARS)).into_owned(),
             task: task.task.clone(),
             thinking: task.thinking.or_else(|| options.subagents(&parent.agent, |it| it.thinking)).map(|it| it.0),
             timeout_seconds: limits.min(),

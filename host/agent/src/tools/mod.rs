@@ -10,7 +10,7 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use futures_util::future::BoxFuture;
-use openclaw_api::{Call, Content, Tool, ToolError, ToolOutput, ToolSpec};
+use openclaw_api::{Call, Tool, ToolError, ToolOutput, ToolSpec};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -40,10 +40,7 @@ fn define(name: &str, description: &str, required: &[&str], properties: Value, h
     if !required.is_empty() {
         parameters["required"] = json!(required);
     }
-    Definition {
-        spec: ToolSpec { name: name.into(), description: description.into(), parameters, optional: false },
-        handler,
-    }
+    Definition { spec: ToolSpec::new(name, description, parameters), handler }
 }
 
 #[async_trait]
@@ -79,5 +76,5 @@ fn failed(problem: impl ToString) -> ToolError {
 
 /// The same JSON for the model and for programs.
 fn data(value: Value) -> Answer {
-    Ok(ToolOutput { content: vec![Content::text(value.to_string())], details: Some(value) })
+    Ok(ToolOutput::text(value.to_string()).with_details(value))
 }

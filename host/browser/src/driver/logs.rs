@@ -3,14 +3,13 @@
 use std::collections::VecDeque;
 
 use openclaw_api::ToolOutput;
-use openclaw_api::text::one_line;
+use openclaw_api::text::{one_line, start_of};
 use serde::Serialize;
 use serde_json::{Value, json};
 
 use super::forms::plain;
 use super::job::Job;
 use super::reply;
-use super::snapshot::start_of;
 use crate::args::{Action, Args};
 use crate::cdp::text;
 use crate::error::{Error, Result};

@@ -6,6 +6,7 @@ use std::sync::atomic::Ordering;
 use std::time::Duration;
 
 use openclaw_api::ToolOutput;
+use openclaw_api::text::start_of;
 use serde_json::{Value, json};
 use tokio::time::timeout;
 
@@ -168,8 +169,4 @@ impl Job<'_> {
         }
         Ok(all)
     }
-}
-
-pub fn start_of(text: &str, chars: usize) -> &str {
-    text.char_indices().nth(chars).map_or(text, |(at, _)| &text[..at])
 }

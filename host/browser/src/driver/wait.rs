@@ -4,12 +4,12 @@ use std::time::Duration;
 
 use globset::{Glob, GlobMatcher};
 use openclaw_api::ToolOutput;
+use openclaw_api::text::{single_spaced, start_of};
 use serde_json::{Value, json};
 
 use super::frame::{Element, result_of};
 use super::job::Job;
 use super::reply;
-use super::snapshot::start_of;
 use crate::args::{Args, present, required};
 use crate::cdp::text;
 use crate::error::{Error, Result};
@@ -40,9 +40,9 @@ impl Job<'_> {
             self.wait_for_load(state).await?;
         }
         for (words, shown) in [(wanted, true), (present(&args.text_gone), false)] {
-            let Some(words) = words.map(squeeze) else { continue };
+            let Some(words) = words.map(single_spaced) else { continue };
             self.waits_for(format!("the text {words:?} to {}", if shown { "appear" } else { "go" }));
-            self.poll(|| async { Ok(squeeze(&self.page_text().await?).contains(&words) == shown) }).await?;
+            self.poll(|| async { Ok(single_spaced(&self.page_text().await?).contains(&words) == shown) }).await?;
         }
         if let Some(target) = args.element() {
             self.when_found(target, true, |element| async move { element.run("isVisible", &[]).await }).await?;
@@ -137,10 +137,6 @@ impl Job<'_> {
         let result = result_of(answer.await?)?;
         Ok(result.get("unserializableValue").unwrap_or(&result["value"]).clone())
     }
-}
-
-fn squeeze(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
 }
 
 /// With a `*` it must fit the whole URL, with or without its query. With none, any part of it.

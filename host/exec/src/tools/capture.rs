@@ -54,6 +54,6 @@ impl Capture {
         }
         let (stdout, stderr) = output.split_once(&self.mark).unwrap_or((&output, ""));
         let details = json!({"code": code, "stdout": stdout, "stderr": stderr});
-        Ok(ToolOutput { details: Some(details), ..ToolOutput::text(state(listed)) })
+        Ok(ToolOutput::text(state(listed)).with_details(details))
     }
 }

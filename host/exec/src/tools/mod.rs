@@ -10,7 +10,7 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use openclaw_api::text::one_line;
-use openclaw_api::{Content, Tool, ToolError, ToolOutput, ToolSpec};
+use openclaw_api::{Tool, ToolError, ToolOutput, ToolSpec};
 use serde::de::DeserializeOwned;
 use serde_json::{Value, json};
 
@@ -28,7 +28,7 @@ pub fn all(runner: Runner) -> Vec<Arc<dyn Tool>> {
 
 fn spec(name: &str, description: &str, required: &str, properties: Value) -> ToolSpec {
     let parameters = json!({"type": "object", "required": [required], "properties": properties});
-    ToolSpec { name: name.into(), description: description.into(), parameters, optional: false }
+    ToolSpec::new(name, description, parameters)
 }
 
 pub fn parse<T: DeserializeOwned>(args: Value) -> Result<T, ToolError> {
@@ -72,14 +72,14 @@ fn with_note(output: &str, note: &str) -> String {
 }
 
 fn result(listed: &Listed, output: &str, note: &str) -> ToolOutput {
-    ToolOutput { content: vec![Content::text(with_note(output, note))], details: Some(details(listed)) }
+    ToolOutput::text(with_note(output, note)).with_details(details(listed))
 }
 
 /// The output that is new, and the state.
 fn news(listed: &Listed) -> ToolOutput {
     // In this order, so that a job is never said to have ended while some of its output is still to be taken.
     let (state, details) = (state(listed), details(listed));
-    ToolOutput { details: Some(details), ..ToolOutput::text(with_note(&listed.job.take_output(), &state)) }
+    ToolOutput::text(with_note(&listed.job.take_output(), &state)).with_details(details)
 }
 
 fn list(jobs: &[Arc<Listed>]) -> ToolOutput {
@@ -90,7 +90,7 @@ fn list(jobs: &[Arc<Listed>]) -> ToolOutput {
     let text =
         if jobs.is_empty() { "There are none.".into() } else { jobs.iter().map(line).collect::<Vec<_>>().join("\n") };
     let sessions: Vec<Value> = jobs.iter().map(|listed| details(listed)).collect();
-    ToolOutput { details: Some(json!({"sessions": sessions})), ..ToolOutput::text(text) }
+    ToolOutput::text(text).with_details(json!({"sessions": sessions}))
 }
 
 async fn send(listed: &Listed, bytes: &[u8], then_close: bool) -> Result<(), ToolError> {

@@ -9,7 +9,7 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use openclaw_api::{
-    Approval, ApprovalRequest, Call, Caller, Content, Deadline, Host, NoAnswer, Reply, Tool, ToolError, ToolOutput,
+    Approval, ApprovalRequest, Call, Caller, Content, Deadline, Host, NoAnswer, Tool, ToolError, ToolOutput,
 };
 use openclaw_config::{Config, Env};
 use serde_json::Value;
@@ -24,10 +24,6 @@ impl Host for NoHost {
     }
 
     async fn call_tool(self: Arc<Self>, _: &Call, _: &str, _: Value) -> Result<ToolOutput, ToolError> {
-        unreachable!("file tools ask nothing of the host")
-    }
-
-    async fn complete(self: Arc<Self>, _: &Call, _: &str, _: &str) -> Result<Reply, String> {
         unreachable!("file tools ask nothing of the host")
     }
 }

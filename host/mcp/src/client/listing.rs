@@ -100,5 +100,5 @@ fn to_spec(tool: Tool) -> ToolSpec {
     let mut schema = Arc::unwrap_or_clone(tool.input_schema);
     schema.insert("type".into(), "object".into());
     schema.entry("properties").or_insert(json!({}));
-    ToolSpec { name: tool.name.into(), description, parameters: schema.into(), optional: false }
+    ToolSpec::new(tool.name, description, schema.into())
 }

@@ -17,5 +17,5 @@ pub fn all(nodes: &Arc<Nodes>) -> Vec<Arc<dyn Tool>> {
 
 fn spec(name: &str, description: &str, properties: Value) -> ToolSpec {
     let parameters = json!({"type": "object", "required": ["action"], "properties": properties});
-    ToolSpec { name: name.into(), description: description.into(), parameters, optional: false }
+    ToolSpec::new(name, description, parameters)
 }

@@ -4,14 +4,12 @@ use std::path::{Path, PathBuf};
 
 use openclaw_api::{Manifest, Requests, SecretSource};
 use openclaw_config::{Key, is_secret_name};
-use openclaw_script::{ENDINGS, is_code};
+use openclaw_script::{ENDINGS, HOST_PACKAGES, is_code};
 use serde_json::{Value, json};
 
 use crate::bundle::{one_or_many, read_json, slug};
 use crate::script::Registration;
 
-/// OpenClaw has had three names. Each is a key in `package.json`, and begins the name of a manifest.
-const HOSTS: [&str; 3] = ["openclaw", "clawdbot", "moltbot"];
 /// The engine's own heap is a part of this.
 const MEMORY_MB: u32 = 256;
 
@@ -47,7 +45,7 @@ impl ScriptPackage {
             file.map(|file| read_json(&file).map_err(|problem| format!("its {name} {problem}"))).transpose()
         };
         let package = read("package.json")?.unwrap_or_default();
-        let declared = HOSTS.iter().find_map(|host| read(&format!("{host}.plugin.json")).transpose());
+        let declared = HOST_PACKAGES.iter().find_map(|host| read(&format!("{host}.plugin.json")).transpose());
         let declared = declared.transpose()?.unwrap_or_default();
 
         let skills =
@@ -64,7 +62,7 @@ impl ScriptPackage {
 }
 
 fn settings(package: &Value) -> &Value {
-    HOSTS.iter().find_map(|host| package.get(host)).unwrap_or(&Value::Null)
+    HOST_PACKAGES.iter().find_map(|host| package.get(host)).unwrap_or(&Value::Null)
 }
 
 /// A published package has `runtimeExtensions`, which a checkout may not have built.

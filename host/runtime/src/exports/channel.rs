@@ -63,7 +63,7 @@ impl PluginChannel {
     /// `call` under the plugin's time limit, or four times that if a file has to travel.
     fn limited(&self, call: &Call, has_file: bool) -> Call {
         let limit = self.plugin.setup().limits.timeout() * if has_file { 4 } else { 1 };
-        Call { deadline: call.deadline.child(Some(limit)), ..call.clone() }
+        call.within(limit)
     }
 }
 

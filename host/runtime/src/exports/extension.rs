@@ -6,6 +6,7 @@ use async_trait::async_trait;
 use bytes::Bytes;
 use http::{Request, Response};
 use http_body_util::{BodyExt, Full, Limited};
+use openclaw_api::text::short_line;
 use openclaw_api::{Call, Capability, CommandOutput, Extension, Manifest, RouteSpec, ToolError};
 use serde_json::{Value, json};
 use tokio::sync::oneshot;
@@ -153,7 +154,7 @@ impl Plugin {
             let Err(error) = self.run_service(&call, name.clone()).await else { return };
             failures = if started.elapsed() > STEADY { 0 } else { failures };
             let (pause, reason) = (backoff(failures), error.to_string());
-            let reason = openclaw_api::text::one_line(&reason[..reason.floor_char_boundary(1000)]);
+            let reason = short_line(&reason, 1000);
             tracing::warn!("[{}] {entry} failed, and restarts in {pause:?}: {reason}", self.id());
             self.audit_entry::<()>(&entry, Some(&grant), Instant::now(), &Err(error));
             tokio::time::sleep(pause).await;

@@ -51,7 +51,7 @@ impl MediaProvider for PluginMedia {
 
     async fn run(&self, call: &Call, server: &ModelServer, request: MediaRequest) -> Result<MediaAnswer, ToolError> {
         let (started, task, grant) = (Instant::now(), self.spec.task, self.spec.capability());
-        let call = Call { deadline: call.deadline.child(Some(server.idle_timeout)), ..call.clone() };
+        let call = call.within(server.idle_timeout);
         let result = match self.plugin.is_script() {
             true => self.ask_script(&call, server, request).await,
             false => self.ask_component(&call, server, request).await,

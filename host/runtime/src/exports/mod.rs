@@ -167,7 +167,7 @@ impl Plugin {
 
     /// `call` under the plugin's time limit.
     pub(crate) fn timed(&self, call: &Call) -> Call {
-        Call { deadline: call.deadline.child(Some(self.setup().limits.timeout())), ..call.clone() }
+        call.within(self.setup().limits.timeout())
     }
 
     fn audit_entry<T>(&self, entry: &str, grant: Option<&Capability>, started: Instant, result: &Result<T, ToolError>) {

@@ -68,7 +68,7 @@ impl Provider for PluginProvider {
         let started = Instant::now();
         let scope = self.scope(server).map_err(|error| ProviderError::new(Unreachable, error.to_string()))?;
         let terms = Terms { scope: Some(scope), uncounted: true, idle_deadline: true, ..Terms::default() };
-        let call = Call { deadline: call.deadline.child(Some(server.idle_timeout)), ..call.clone() };
+        let call = call.within(server.idle_timeout);
         let sink = Sink::new(events, call.deadline.clone());
         let body = serde_json::to_string(request).expect("a request is always JSON");
         let request = wit::Request { api: self.spec.api.clone(), base_url: server.base_url.to_string(), body };

@@ -74,7 +74,7 @@ impl Embedder for PluginProvider {
         let (started, count) = (Instant::now(), texts.len());
         let scope = self.scope(server).map_err(|error| error.to_string())?;
         let terms = Terms { scope: Some(scope), idle_deadline: true, ..Terms::default() };
-        let call = Call { deadline: call.deadline.child(Some(server.idle_timeout)), ..call.clone() };
+        let call = call.within(server.idle_timeout);
         let (api, base_url) = (self.spec.api.clone(), server.base_url.to_string());
         let request = embeddings::Request { api, base_url, model: model.map(String::from), texts };
 

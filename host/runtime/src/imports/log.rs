@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use bytes::Bytes;
 use openclaw_api::Notice;
-use openclaw_api::text::one_line;
+use openclaw_api::text::short_line;
 use wasmtime_wasi::cli::{IsTerminal, StdoutStream};
 use wasmtime_wasi::p2::{OutputStream, Pollable, StreamResult};
 
@@ -44,7 +44,7 @@ fn write(plugin: &Plugin, level: Level, message: &str) {
         }
         return;
     }
-    let line = one_line(&message[..message.floor_char_boundary(MAX_LINE_BYTES)]);
+    let line = short_line(message, MAX_LINE_BYTES);
     match level {
         Level::Debug => tracing::debug!("[{id}] {line}"),
         Level::Info => tracing::info!("[{id}] {line}"),

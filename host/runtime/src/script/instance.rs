@@ -4,7 +4,7 @@ use std::collections::HashMap;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
-use openclaw_api::text::one_line;
+use openclaw_api::text::short_line;
 use openclaw_api::{Call, Capability};
 use parking_lot::Mutex;
 use tokio::runtime::Handle;
@@ -91,7 +91,7 @@ impl Instance {
             // With no call to fail, as after a throw from a timer, nobody else would say what happened.
             if shared.lock().open.is_empty() && !matches!(fault, Fault::Revoked) {
                 let reason = fault.to_string();
-                tracing::warn!("[{}] {}", owner.id(), one_line(&reason[..reason.floor_char_boundary(2000)]));
+                tracing::warn!("[{}] {}", owner.id(), short_line(&reason, 2000));
             }
             shared.lock().end(fault);
         }));

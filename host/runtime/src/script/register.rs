@@ -4,9 +4,7 @@ use std::collections::BTreeSet;
 use std::sync::Arc;
 
 use async_trait::async_trait;
-use openclaw_api::{
-    Approval, ApprovalRequest, Call, Deadline, HookEvent, Host, NoAnswer, Reply, ToolError, ToolOutput,
-};
+use openclaw_api::{Approval, ApprovalRequest, Call, Deadline, HookEvent, Host, NoAnswer, ToolError, ToolOutput};
 use openclaw_policy::tools::{builtin, canonical_name};
 use serde::Deserialize;
 use serde_json::Value;
@@ -58,8 +56,6 @@ pub fn by_nobody() -> Call {
 
 struct Nobody;
 
-const NO_SESSION: &str = "no session is asking";
-
 #[async_trait]
 impl Host for Nobody {
     async fn approve(&self, _: &Call, _: ApprovalRequest) -> Result<Approval, NoAnswer> {
@@ -67,10 +63,6 @@ impl Host for Nobody {
     }
 
     async fn call_tool(self: Arc<Self>, _: &Call, _: &str, _: Value) -> Result<ToolOutput, ToolError> {
-        Err(ToolError::Denied(NO_SESSION.into()))
-    }
-
-    async fn complete(self: Arc<Self>, _: &Call, _: &str, _: &str) -> Result<Reply, String> {
-        Err(NO_SESSION.into())
+        Err(ToolError::Denied("no session is asking".into()))
     }
 }

@@ -5,6 +5,7 @@ use std::fs;
 use std::path::{Path, PathBuf};
 
 use futures_util::{StreamExt, TryStreamExt, stream};
+use openclaw_script::HOST_PACKAGES;
 use semver::Version;
 use serde_json::Value;
 
@@ -16,8 +17,6 @@ use crate::{Fetched, Fetcher, OnProgress, Package, Place, Progress, Source, Sour
 
 const MAX_PACKAGES: usize = 1000;
 const AT_ONCE: usize = 8;
-/// Plugins name the host as a dependency, and here the host supplies itself.
-const HOST_PACKAGES: [&str; 3] = ["openclaw", "clawdbot", "moltbot"];
 
 /// A source for exactly each package, by its folder, as in `node_modules/a/node_modules/b`.
 pub type Dependencies = BTreeMap<String, Source>;
@@ -114,6 +113,7 @@ fn needs_of(plugin: &mut Fetched, folder: &Path) -> Vec<Need> {
     let about = read_package(&plugin.path.join(folder));
     let mut needs = Vec::new();
     for (name, wanted) in about["dependencies"].as_object().into_iter().flatten() {
+        // Plugins name the host as a dependency, and here the host supplies itself.
         if HOST_PACKAGES.contains(&name.as_str()) || !about["optionalDependencies"][name].is_null() {
             continue;
         }

@@ -20,10 +20,9 @@ use crate::SourceError;
 const TOKEN_USER: &str = "<token>";
 const HELPER_TIMEOUT: Duration = Duration::from_secs(60);
 
-#[derive(Debug, Clone)]
 pub struct Login {
-    pub user: String,
-    pub password: Secret,
+    user: String,
+    password: Secret,
 }
 
 #[derive(Default, Deserialize)]

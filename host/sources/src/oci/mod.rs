@@ -12,7 +12,6 @@ use openclaw_api::Digest;
 use serde_json::{Value, json};
 use wasmparser::{Parser, Payload};
 
-pub use self::login::Login;
 use self::registry::Registry;
 use crate::{Fetched, Fetcher, OnProgress, Place, Progress, Request, Source, SourceError, integrity};
 

@@ -8,8 +8,9 @@ use openclaw_api::Secret;
 use serde_json::Value;
 use url::{Url, form_urlencoded};
 
+use super::login::Login;
 use crate::download::is_loopback;
-use crate::{Fetcher, Login, OnProgress, Reply, Request, SourceError};
+use crate::{Fetcher, OnProgress, Reply, Request, SourceError};
 
 pub struct Registry<'a> {
     fetcher: &'a Fetcher<'a>,
@@ -53,10 +54,7 @@ impl<'a> Registry<'a> {
     }
 
     async fn log_in(&self, refusal: &Reply) -> Result<Option<(&'static str, Secret)>, SourceError> {
-        let login = match &self.fetcher.login {
-            Some(login) => Some(login.clone()),
-            None => Login::saved(self.fetcher.config, self.image.registry()).await?,
-        };
+        let login = Login::saved(self.fetcher.config, self.image.registry()).await?;
         let header = refusal.header("www-authenticate").unwrap_or_default();
         let challenges = http_auth::parse_challenges(header).unwrap_or_default();
         let Some(bearer) = challenges.iter().find(|challenge| challenge.scheme.eq_ignore_ascii_case("bearer")) else {

@@ -21,7 +21,7 @@ fn archives_as_people_make_them_unpack_to_their_one_folder() {
     home.sh("tar --format=pax -cf made.tar ./pkg");
     for bytes in [zip(&files), tgz(&files), std::fs::read(home.path("made.tar")).unwrap()] {
         let home = Home::new();
-        archive::unpack_file(&home.write("in", bytes), &home.path("out")).unwrap();
+        archive::unpack(&bytes, &home.path("out")).unwrap();
         let root = archive::root(&home.path("out")).unwrap();
         assert_eq!([read(&root, "说明.md"), read(&root, "src/a.js")], ["好", "js"]);
     }

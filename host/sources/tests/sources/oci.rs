@@ -1,5 +1,5 @@
-use openclaw_api::{Digest, Secret};
-use openclaw_sources::{Fetcher, Login, Request};
+use openclaw_api::Digest;
+use openclaw_sources::{Fetcher, Request};
 use serde_json::{Value, json};
 
 use crate::support::{Daemon, Home, Server, WASM, answer, header};
@@ -105,18 +105,15 @@ async fn what_is_published_to_docker_registry_is_pulled_back_in_the_standard_lay
     .unwrap();
     let (config, to) = (home.config(), format!("oci:{address}/acme/echo:1.0.0").parse().unwrap());
 
-    let anonymous = Fetcher::new(&config, home.downloader());
-    assert!(
-        anonymous.publish(component.clone(), &to, &[], &|_| ()).await.unwrap_err().to_string().contains("docker login")
-    );
-    let me = anonymous.with_login(Login { user: "me".into(), password: Secret::new("secret") });
+    let me = Fetcher::new(&config, home.downloader());
+    assert!(me.publish(component.clone(), &to, &[], &|_| ()).await.unwrap_err().to_string().contains("docker login"));
+    home.write(".docker/config.json", json!({"auths": {&address: {"auth": AUTH}}}).to_string());
     assert!(
         me.publish(b"\0asm\x01\0\0\0".into(), &to, &[], &|_| ()).await.unwrap_err().to_string().contains("component")
     );
     let pinned =
         me.publish(component.clone(), &to, &[("org.opencontainers.image.title", "echo")], &|_| ()).await.unwrap();
 
-    home.write(".docker/config.json", json!({"auths": {&address: {"auth": AUTH}}}).to_string());
     assert_eq!(home.fetch(&to).await.unwrap().resolved, pinned);
     let get = async |path: &str| {
         let request = Request::get(format!("http://me:secret@{address}/v2/acme/echo/{path}").parse().unwrap());
