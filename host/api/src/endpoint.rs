@@ -135,6 +135,11 @@ impl FromStr for Endpoint {
             (Some(_), _) => return Err(fail("a wildcard needs a domain after it, as in *.example.com")),
         };
         let path = url.path().trim_end_matches(['/', '*']).to_owned();
+        // `/a/..*` would print as `/a/..`, which reads back as the whole origin.
+        let decoded = percent_encoding::percent_decode_str(&path).decode_utf8_lossy();
+        if decoded.ends_with("/.") || decoded.ends_with("/..") {
+            return Err(fail("its path cannot end in . or .."));
+        }
         if origin.scheme.default_port().is_none() && !(path.is_empty() && methods.is_empty()) {
             return Err(fail("a raw connection has no methods or path"));
         }
@@ -221,6 +226,7 @@ mod tests {
         for text in ["example.com", "https://*.com", "https://a.*.com", "ftp://a.b", "tcp://db", "https://u@a.b"] {
             assert!(text.parse::<Endpoint>().is_err(), "{text}");
         }
+        assert!("https://a.b/c/..*".parse::<Endpoint>().is_err() && "https://a.b/c/*".parse::<Endpoint>().is_ok());
     }
 
     proptest! {
@@ -228,7 +234,7 @@ mod tests {
 
         #[test]
         fn a_pattern_reads_back_as_it_prints(
-            text in r"(GET,post )?(https?|wss?|tcp|tls)://(\*\.)?[a-cA]{1,3}\.(com|测试)(:(80|443|8080))?(/[a-c%.]{0,3}){0,2}"
+            text in r"(GET,post )?(https?|wss?|tcp|tls)://(\*\.)?[a-cA]{1,3}\.(com|测试)(:(80|443|8080))?(/[a%.*]{0,3}){0,2}"
         ) {
             if let Ok(endpoint) = text.parse::<Endpoint>() {
                 prop_assert_eq!(endpoint.to_string().parse(), Ok(endpoint));

@@ -153,7 +153,7 @@ pub enum ManifestError {
     #[error("its manifest is {0} bytes, and the limit is {max}", max = Manifest::MAX_BYTES)]
     TooLarge(usize),
     #[error("its manifest is not valid: {0}")]
-    Json(#[from] serde_json::Error),
+    Json(serde_json::Error),
     #[error("its manifest is not valid: {0}")]
     Invalid(String),
 }
@@ -162,12 +162,15 @@ impl Manifest {
     /// The custom section of a component that holds its manifest.
     pub const SECTION: &str = "openclaw.manifest";
     pub const MAX_BYTES: usize = 1 << 20;
+    /// Each preset of an API, and each variable of a key, becomes a grant with its own copy of what they share.
+    const MAX_KEYS: usize = 64;
 
     pub fn parse(json: &[u8]) -> Result<Self, ManifestError> {
         if json.len() > Self::MAX_BYTES {
             return Err(ManifestError::TooLarge(json.len()));
         }
-        let manifest: Self = serde_json::from_slice(json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json))?;
+        let json = json.strip_prefix("\u{feff}".as_bytes()).unwrap_or(json);
+        let manifest: Self = serde_json::from_slice(json).map_err(ManifestError::Json)?;
         manifest.check().map_err(ManifestError::Invalid)?;
         Ok(manifest)
     }
@@ -188,6 +191,10 @@ impl Manifest {
         check_names("embeddings", self.embeddings.iter().map(|embedder| &embedder.api))?;
         if self.embeddings.iter().any(|embedder| !embedder.presets.is_empty()) {
             return Err("`embeddings` take no presets: they use the servers of the model providers".into());
+        }
+        let variables = self.media.iter().flat_map(|provider| &provider.key).map(|key| key.env.len());
+        if self.providers.iter().map(|provider| provider.presets.len()).chain(variables).max() > Some(Self::MAX_KEYS) {
+            return Err(format!("a list of `presets`, or a key's `env`, has more than {} entries", Self::MAX_KEYS));
         }
         for provider in &self.media {
             check_names("media", provider.names())?;

@@ -18,10 +18,12 @@ const VERSION: &str = "1.0.0";
 /// Each finishes the sentence "FILE cannot be used: …".
 #[derive(Debug, thiserror::Error)]
 pub enum ComponentError {
-    #[error("{0}")]
+    #[error(transparent)]
     Io(#[from] io::Error),
     #[error("it is larger than {} MiB", MAX_BYTES >> 20)]
     TooLarge,
+    #[error("it nests more than {MAX_NESTING} deep")]
+    TooDeep,
     #[error("it is not a WebAssembly component; a plugin is the .wasm file that `openclaw plugins build` makes")]
     NotWasm,
     #[error("it is a core WebAssembly module, not a component; build it for the target wasm32-wasip2")]
@@ -73,6 +75,9 @@ pub fn inspect(wasm: &[u8]) -> Result<Manifest, ComponentError> {
         let Chunk::Parsed { consumed, payload } = parser.parse(rest, true)? else { return Err(ends_early()) };
         rest = &rest[consumed..];
         match payload {
+            Payload::ModuleSection { .. } | Payload::ComponentSection { .. } if depth > MAX_NESTING => {
+                return Err(ComponentError::TooDeep);
+            }
             Payload::ModuleSection { parser, .. } | Payload::ComponentSection { parser, .. } => parsers.push(parser),
             Payload::End(_) => drop(parsers.pop()),
             // Left unread, so that listing a bundled plugin does not page its code in.
@@ -169,7 +174,7 @@ pub fn with_section(wasm: &[u8], name: &str, data: Option<&[u8]>) -> Result<Vec<
         match payload? {
             Payload::Version { range, .. } => output.extend_from_slice(&wasm[range]),
             Payload::ModuleSection { .. } | Payload::ComponentSection { .. } if outer.len() >= MAX_NESTING => {
-                return Err(ComponentError::Damaged(format!("it nests more than {MAX_NESTING} deep")));
+                return Err(ComponentError::TooDeep);
             }
             Payload::ModuleSection { .. } => outer.push((ComponentSectionId::CoreModule, std::mem::take(&mut output))),
             Payload::ComponentSection { .. } => {
@@ -200,36 +205,4 @@ pub fn with_section(wasm: &[u8], name: &str, data: Option<&[u8]>) -> Result<Vec<
 }
 
 #[cfg(test)]
-mod tests {
-    use proptest::prelude::*;
-    use proptest::test_runner::RngSeed;
-
-    use super::*;
-
-    fn component() -> Vec<u8> {
-        wat::parse_str(r#"(component (core module (func) (@custom "openclaw.manifest" "{\"id\":\"inner\"}")))"#)
-            .unwrap()
-    }
-
-    #[test]
-    fn packing_replaces_a_nested_manifest_and_is_repeatable() {
-        assert_eq!(inspect(&component()).unwrap().id, "inner");
-        let packed = with_manifest(&component(), br#"{"id":"outer"}"#).unwrap();
-        assert_eq!(inspect(&packed).unwrap().id, "outer");
-        assert_eq!(with_manifest(&packed, br#"{"id":"outer"}"#).unwrap(), packed);
-    }
-
-    proptest! {
-        #![proptest_config(ProptestConfig { rng_seed: RngSeed::Fixed(1), ..Default::default() })]
-
-        #[test]
-        fn a_damaged_file_is_refused_or_packs_to_its_new_manifest(at: prop::sample::Index, byte: u8, cut: bool) {
-            let mut wasm = component();
-            let at = at.index(wasm.len());
-            if cut { wasm.truncate(at) } else { wasm[at] = byte }
-            if let Ok(manifest) = with_manifest(&wasm, br#"{"id":"new"}"#).and_then(|packed| inspect(&packed)) {
-                prop_assert_eq!(manifest.id, "new");
-            }
-        }
-    }
-}
+mod tests;
