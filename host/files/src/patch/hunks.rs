@@ -114,7 +114,7 @@ pub(crate) fn apply(content: &str, hunks: &[Hunk]) -> Result<String, String> {
 
 fn apply_to_whole_lines(document: &Document, hunks: &[Hunk]) -> Result<String, String> {
     let lines = Lines { text: document.text(), compared: Default::default(), present: Default::default() };
-    let (mut replacements, mut at) = (Vec::new(), 0);
+    let (mut replacements, mut at) = (Vec::<Replacement>::new(), 0);
     for (number, hunk) in (1..).zip(hunks) {
         at = lines.locate(hunk, at).map_err(|missing| {
             let place = match at {
@@ -132,7 +132,11 @@ fn apply_to_whole_lines(document: &Document, hunks: &[Hunk]) -> Result<String, S
                 Line::Remove(_) => {
                     replacements.push(Replacement { range: start..lines.offset(at), text: String::new() })
                 }
-                Line::Add(text) => replacements.push(Replacement { range: start..start, text: format!("{text}\n") }),
+                // Lines for one place go in together, since each replacement reads the line there to its end.
+                Line::Add(text) => match replacements.last_mut().filter(|last| last.range == (start..start)) {
+                    Some(last) => last.text.extend([*text, "\n"]),
+                    None => replacements.push(Replacement { range: start..start, text: format!("{text}\n") }),
+                },
             }
         }
     }

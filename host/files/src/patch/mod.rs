@@ -38,9 +38,12 @@ impl Operation for ApplyPatch {
 
     fn run(self, job: &Job) -> Result<ToolOutput, FileError> {
         let steps = parse::parse(&self.input).map_err(|error| FileError::Arguments(error.to_string()))?;
-        let too_long = |step: &Step| matches!(step, Step::Update { hunks, .. } if hunks.len() > MAX_EDITS);
+        // Each `@@` can cost a search of the whole file.
+        let searches = |hunks: &[Hunk]| hunks.iter().map(|hunk| hunk.anchors.len().max(1)).sum::<usize>();
+        let too_long = |step: &Step| matches!(step, Step::Update { hunks, .. } if searches(hunks) > MAX_EDITS);
         if steps.len() > MAX_FILES || steps.iter().any(too_long) {
-            let limits = format!("a patch holds at most {MAX_FILES} files, and {MAX_EDITS} hunks for each; split it");
+            let limits =
+                format!("a patch holds at most {MAX_FILES} files, and {MAX_EDITS} `@@` lines for each; split it");
             return Err(FileError::Arguments(limits));
         }
         let mut plan = Plan { access: &job.access, changes: Vec::new() };

@@ -19,6 +19,22 @@ fn patch_text(body: &str) -> String {
     format!("*** Begin Patch\n{body}*** End Patch\n")
 }
 
+/// A sound patch in which some stretches are replaced by pieces of the format.
+fn damaged_patch() -> impl Strategy<Value = String> {
+    let piece = r"\n?(\*\*\* ((Add|Update|Delete) File:|Move to:|End of File|(Begin|End) Patch)|@@|[ +好🦀\t-])?\n?";
+    prop::collection::vec((any::<Index>(), 0..20usize, piece), 0..4).prop_map(|damages| {
+        let mut text = patch_text(
+            "*** Add File: 好\n+one\n\n*** Update File: b\n*** Move to: c\n@@ -1 +1 @@ f\n@@ 好\n kept\n-two\n+🦀\n\
+             *** End of File\n*** Delete File: d\n",
+        );
+        for (at, length, piece) in damages {
+            let at = at.index(text.len());
+            text.replace_range(text.floor_char_boundary(at)..text.floor_char_boundary(at + length), &piece);
+        }
+        text
+    })
+}
+
 fn patched(content: &str, body: &str) -> Result<String, String> {
     let text = patch_text(&format!("*** Update File: f\n{body}"));
     match &parse(&text).map_err(|error| error.to_string())?[..] {
@@ -107,6 +123,30 @@ proptest! {
     fn a_patch_that_was_cut_short_is_refused(cut: Index) {
         let text = patch_text("*** Add File: a\n+one\n*** Update File: b\n@@ f\n-two\n+three\n*** Delete File: c\n");
         prop_assert!(parse(&text[..cut.index(text.trim_end().len())]).is_err());
+    }
+
+    #[test]
+    fn a_damaged_patch_is_refused_at_a_line_that_it_has_and_reads_alike_however_it_is_saved(text in damaged_patch()) {
+        let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        prop_assert_eq!(parse(&saved), parse(&text));
+        if let Err(error) = parse(&text).map_err(|error| error.to_string()) {
+            let number: usize = error.split(' ').nth(1).unwrap().parse().unwrap();
+            let line = text.trim_end().lines().nth(number - 1).unwrap_or_default();
+            prop_assert!(error.contains(&format!("is {line:?}, but")), "{error}");
+        }
+    }
+
+    #[test]
+    fn hunks_that_apply_add_and_remove_just_their_own_lines(
+        content in "\u{feff}?( ?[ab好]? ?\r?\n){0,8}[ab]?",
+        body in r"((@@( [ab好])?\n){0,2}([ +-][ab好]?\n){1,3}(\*\*\* End of File\n)?){1,3}",
+    ) {
+        let Ok(new) = patched(&content, &body) else { return Ok(()) };
+        for letter in ['a', 'b', '好', '\u{feff}'] {
+            let marked = |mark| body.matches(&format!("\n{mark}{letter}")).count() + usize::from(body.starts_with(&format!("{mark}{letter}")));
+            prop_assert_eq!(new.matches(letter).count() + marked('-'), content.matches(letter).count() + marked('+'));
+        }
+        prop_assert_eq!(new.matches('\r').count(), new.matches("\r\n").count());
     }
 
     #[test]
