@@ -3,11 +3,18 @@
 //! Many published headers are not YAML, most often for a colon in an unquoted description. So each field is read
 //! alone and only when asked for: a flaw in one costs no other, and plain text never meets a parser.
 
+use std::cell::OnceCell;
+
 use openclaw_api::text::without_bom;
 use serde_json::Value;
 
 /// The JSON5 parser recurses without a limit, and nothing nests deeper than it has brackets.
 const MAX_BRACKETS: usize = 200;
+/// How many values one YAML field may hold, and how much text, with its aliases written out.
+const MAX_VALUES: usize = 10_000;
+const MAX_TEXT_BYTES: usize = 1 << 20;
+/// A key is compared once for each line of its field.
+const MAX_KEY_BYTES: usize = 128;
 
 /// The keys that end an unindented `{ … }`. Any other key at the margin is taken to be inside it.
 const KEYS_AFTER_JSON: &[&str] =
@@ -21,6 +28,7 @@ pub(crate) struct Field<'a> {
     key: &'a str,
     /// What follows the colon, and then each line that continues it.
     lines: Vec<&'a str>,
+    is_json: OnceCell<bool>,
 }
 
 impl<'a> FrontMatter<'a> {
@@ -43,7 +51,7 @@ impl<'a> FrontMatter<'a> {
                 }
                 (Some((key, rest)), _) => {
                     margin.get_or_insert(indent);
-                    fields.push(Field { key, lines: vec![rest] });
+                    fields.push(Field { key, lines: vec![rest], is_json: OnceCell::new() });
                 }
                 (None, Some(last)) if !unindented.starts_with('#') => last.lines.push(unindented),
                 (None, _) => {}
@@ -100,7 +108,9 @@ impl Field<'_> {
         // while editors write tabs, and text copied from a web page has no-break or full-width spaces.
         let value = self.lines.join("\n ").replace(['\t', '\u{3000}'], "  ").replace('\u{a0}', " ");
         let document = format!("value: {value}\n");
-        let parsed = serde_saphyr::from_str::<Document<T>>(&document);
+        let budget = serde_saphyr::budget! { max_nodes: MAX_VALUES, max_total_scalar_bytes: MAX_TEXT_BYTES };
+        let options = serde_saphyr::options! { budget: budget };
+        let parsed = serde_saphyr::from_str_with_options::<Document<T>>(&document, options);
         parsed.map(|document| document.value).map_err(|error| error.without_snippet().to_string())
     }
 
@@ -117,7 +127,8 @@ impl Field<'_> {
     /// Whether this is JSON whose last line so far cannot be its end.
     fn is_open_json(&self) -> bool {
         let last = self.lines.last().map_or("", |line| line.trim_end());
-        same_key(self.key, "metadata") && self.first_line().starts_with('{') && last.ends_with(['{', ','])
+        let is_json = || same_key(self.key, "metadata") && self.first_line().starts_with('{');
+        last.ends_with(['{', ',']) && *self.is_json.get_or_init(is_json)
     }
 }
 
@@ -147,5 +158,6 @@ fn split_key(line: &str) -> Option<(&str, &str)> {
         key.starts_with(char::is_alphanumeric) && key.chars().all(|c| c.is_alphanumeric() || "-_.".contains(c))
     };
     let key = key.trim_end();
-    (is_word(key.trim_matches(['"', '\''])) && !rest.starts_with("//")).then_some((key, rest))
+    let is_key = key.len() <= MAX_KEY_BYTES && is_word(key.trim_matches(['"', '\'']));
+    (is_key && !rest.starts_with("//")).then_some((key, rest))
 }

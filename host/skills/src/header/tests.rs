@@ -89,6 +89,9 @@ fn a_gate_is_found_in_every_form_of_metadata() {
 #[test]
 fn a_gate_that_cannot_be_read_is_never_taken_for_no_gate() {
     let deep = format!(" {{openclaw: {}{}}}", "[".repeat(50_000), "]".repeat(50_000));
+    let aliased = |value: &str| format!("\n  openclaw:\n    a: &a {value}\n    b: [{}]", "*a, ".repeat(90));
+    let (many, long) = (aliased(&format!("[{}]", "x, ".repeat(1000))), aliased(&"x".repeat(100_000)));
+    assert_eq!(with_metadata(&aliased("[x]")).unreadable_gate, None);
     let forms = [
         r#" {"openclaw": {"requires": "#,
         " {openclaw: {requires: ['git']}}",
@@ -98,12 +101,42 @@ fn a_gate_that_cannot_be_read_is_never_taken_for_no_gate() {
         " {openclaw: true}",
         "\n  openclaw:\n  requires:\n    bins: [git]",
         &deep,
+        &many,
+        &long,
     ];
     for form in forms {
         assert!(with_metadata(form).unreadable_gate.is_some(), "{form:.80}");
     }
     assert!(read("description: d\ndisable-model-invocation: maybe").unreadable_gate.is_some());
     assert_eq!(with_metadata("\n  author: a: b: [").unreadable_gate, None);
+}
+
+#[test]
+fn a_word_too_long_for_a_key_is_text() {
+    let word = format!("description{}: x", "-".repeat(1000));
+    assert_eq!(read(&format!("description: d\n{word}")).description, format!("d {word}"));
+}
+
+/// One line's worth of YAML's and JSON's marks.
+const MARKS: &str = r#"([ \t'"|>{}\[\],#:：&*!?%@`\\好🦀\x{a0}\x{3000}\x{feff}a-]|null|openclaw|\\u00|---){0,8}"#;
+
+/// A sound header in which some stretches are replaced by marks, keys and line ends.
+fn damaged_header() -> impl Strategy<Value = String> {
+    let metadata = prop::sample::select(vec![
+        " {\n\"openclaw\": {\"emoji\": \"🦀\", // why\nrequires: {bins: ['git',], env: [\"A\"]},\n}}",
+        "\n  openclaw:\n    os: &os [linux]\n    requires:\n      os: *os\n      bins:\n      - git\n    always: no",
+    ]);
+    let piece = prop_oneof![MARKS, "\n {0,3}(name: |description: |metadata:|openclaw:|\\.\\.\\.\n)?"];
+    let damages = prop::collection::vec((any::<prop::sample::Index>(), 0..6usize, piece), 0..4);
+    (metadata, damages).prop_map(|(metadata, damages)| {
+        let mut fields =
+            format!("name: 'a'\ndescription: >-\n  审查\n  code\nmetadata:{metadata}\nuser-invocable: true");
+        for (at, length, piece) in damages {
+            let at = at.index(fields.len());
+            fields.replace_range(fields.floor_char_boundary(at)..fields.floor_char_boundary(at + length), &piece);
+        }
+        format!("---\n{fields}\n---\n")
+    })
 }
 
 proptest! {
@@ -116,6 +149,7 @@ proptest! {
         description in "[a-zA-Z好][a-z好:：,'\"`{}\\[\\]*&!|>@%-]{0,12}( [a-z好:,'\"-]{1,8}){0,6}\\.",
         bins in prop::collection::vec("[a-z]{2}-[a-z0-9]{1,6}", 0..4),
         style in 0..3,
+        other in MARKS,
         order in Just(vec![0, 1, 2, 3]).prop_shuffle(),
         start in prop::sample::select(vec!["", "\u{feff}", "\n\n"]),
         line_end in prop::sample::select(vec!["\n", "\r\n", "\r", "  \n"]),
@@ -127,7 +161,7 @@ proptest! {
             _ => (format!(">\n  {description}"), format!("\n  openclaw:\n    requires:\n      bins: [{}]", bins.join(", "))),
         };
         let fields =
-            ["name: a".into(), format!("description: {written}"), format!("metadata: {metadata}"), "x: [y] z: {".into()];
+            ["name: a".into(), format!("description: {written}"), format!("metadata: {metadata}"), format!("x: {other}")];
         let fields: Vec<&str> = order.iter().map(|&at: &usize| fields[at].as_str()).collect();
         let text = format!("{start}---\n{}\n---\nname: body\n---\n", fields.join("\n")).replace('\n', line_end);
 
@@ -137,12 +171,25 @@ proptest! {
     }
 
     #[test]
-    fn any_header_is_read_or_refused_with_a_reason(
-        lines in prop::collection::vec("(name|description|metadata|  openclaw| )?[:：]?[ \t'\"|>{}\\[\\],#好a\\\\-]{0,8}", 0..8),
+    fn a_damaged_header_is_read_or_refused_alike_whatever_its_line_ends_and_body(
+        text in damaged_header(),
+        body in prop::collection::vec(any::<u8>(), 0..8),
     ) {
-        match Header::parse(format!("---\n{}\n---\n", lines.join("\n")).as_bytes(), "folder") {
-            Ok(header) => prop_assert!(!header.description.trim().is_empty() && !header.name.is_empty()),
+        let read = Header::parse(text.as_bytes(), "folder");
+        let saved = format!("\u{feff}{}", text.replace('\n', "\r\n"));
+        prop_assert_eq!(&Header::parse(saved.as_bytes(), "folder"), &read);
+        match &read {
+            Ok(header) => {
+                prop_assert!(!header.description.trim().is_empty() && !header.name.is_empty());
+                prop_assert_eq!(&Header::parse(&[text.as_bytes(), &body].concat(), "folder"), &read);
+            }
             Err(problem) => prop_assert!(problem.starts_with("has ")),
         }
+    }
+
+    #[test]
+    fn a_header_that_is_cut_short_never_loads_without_its_gate(cut: prop::sample::Index) {
+        let text = "---\ndescription: |\n  好\n  ---\n  ...\nmetadata: {openclaw: {requires: {bins: [git]}}}\n---";
+        prop_assert!(Header::parse(&text.as_bytes()[..cut.index(text.len())], "folder").is_err());
     }
 }
