@@ -2,6 +2,8 @@
 
 use std::ops::Range;
 
+use openclaw_api::text::without_bom;
+
 use super::directive::{Directive, Parsed};
 use super::table::{self, Command, Kind};
 
@@ -13,7 +15,7 @@ const MAX_DIRECTIVES: usize = 16;
 ///
 /// With no space after it, `!` is a command only where `shell` is on, since prose can begin that way too.
 pub fn command(message: &str, shell: bool) -> Option<(&str, &str)> {
-    let message = openclaw_api::text::without_bom(message).trim();
+    let message = without_bom(message).trim();
     match message.strip_prefix('!') {
         Some(rest)
             if rest.starts_with(' ')
@@ -37,6 +39,7 @@ pub fn directives(
     message: &str,
     parse: impl Fn(&Command, &[&str]) -> Parsed,
 ) -> Result<(Vec<Directive>, String), String> {
+    let message = without_bom(message);
     let (mut found, mut rest, mut taken) = (Vec::new(), String::new(), 0);
     for (start, command, end) in candidates(message).take(MAX_DIRECTIVES) {
         if start < taken {
@@ -51,7 +54,7 @@ pub fn directives(
                 taken = message.len() - after.strip_prefix(' ').unwrap_or(after).len();
                 found.push(directive);
             }
-            Err(problem) if is_blank(&rest) && is_blank(&message[taken..start]) => return Err(problem),
+            Err(problem) if rest.trim().is_empty() && message[taken..start].trim().is_empty() => return Err(problem),
             Err(_) => {}
         }
     }
@@ -60,10 +63,6 @@ pub fn directives(
     }
     let is_only_a_stop = rest.trim().chars().all(|c| ".。".contains(c));
     Ok((found, if is_only_a_stop { String::new() } else { rest.trim().into() }))
-}
-
-fn is_blank(text: &str) -> bool {
-    openclaw_api::text::without_bom(text).trim().is_empty()
 }
 
 /// Each directive's name outside code: where it starts, which it is, and where its words start.
@@ -94,12 +93,14 @@ fn name_at(text: &str) -> Option<(&str, usize)> {
 
 /// The words from `start` to the end of its line, without the punctuation or the Chinese that runs on after them.
 fn words(message: &str, start: usize) -> Vec<Range<usize>> {
-    let reach = &message[start..message.floor_char_boundary(start + REACH_BYTES)];
     let (mut spans, mut at) = (Vec::new(), start);
-    for piece in reach.lines().next().unwrap_or_default().split_inclusive(char::is_whitespace) {
+    for piece in message[start..].lines().next().unwrap_or_default().split_inclusive(char::is_whitespace) {
         let whole = piece.trim_end();
         let ascii = whole.split(|c: char| !c.is_ascii()).next().filter(|ascii| !ascii.is_empty());
         let word = ascii.unwrap_or(whole).trim_end_matches(['.', ',', ';', '!', '?']);
+        if at + word.len() > start + REACH_BYTES {
+            break;
+        }
         spans.extend((!word.is_empty()).then(|| at..at + word.len()));
         if word.len() < whole.len() {
             break;
@@ -128,6 +129,7 @@ mod tests {
     fn directives_are_taken_out_wherever_they_stand() {
         for (message, count, rest) in [
             ("/think:high", 1, ""),
+            ("\u{feff}/think high", 1, ""),
             ("/T high\r\n/fast@bot on.", 2, ""),
             ("帮我分析这段代码 /think:high", 1, "帮我分析这段代码"),
             ("分析/think：high，谢谢", 1, "分析，谢谢"),
@@ -146,6 +148,16 @@ mod tests {
         assert!(strip("/think hihg and go").is_err());
     }
 
+    #[test]
+    fn a_word_at_the_end_of_the_reach_is_never_read_by_half() {
+        for gap in 1..2 * REACH_BYTES {
+            assert_eq!(strip(&format!("go /fast{}only", " ".repeat(gap))).unwrap().0, 0, "{gap}");
+        }
+    }
+
+    const DIRECTIVE: &str = "/(t|THINK|fast)(@a_bot)?(:|：|: |[ \t\u{3000}]{1,3})(high|on)";
+    const PROSE: &str = "好|🦀|on|a/t high|`/t high`|```\n/t high\n```|/usr/bin|http://x/t on|/new";
+
     proptest! {
         #![proptest_config(ProptestConfig {
             rng_seed: proptest::test_runner::RngSeed::Fixed(1),
@@ -154,10 +166,34 @@ mod tests {
         })]
 
         #[test]
-        fn nothing_but_directives_is_ever_taken_out(message in "(/t|/fast|:|：| |\n|\u{3000}|high|on|`|好|x|@|\\.){0,14}") {
-            command(&message, true);
-            if let Ok((1.., rest)) = strip(&message) {
-                prop_assert_eq!(rest.matches('好').count(), message.matches('好').count());
+        fn each_directive_is_found_and_the_prose_around_it_is_kept(
+            bom in "\u{feff}?",
+            parts in prop::collection::vec((any::<bool>(), DIRECTIVE, PROSE, " |\r?\n|\u{3000}"), 1..MAX_DIRECTIVES),
+        ) {
+            let (mut message, mut count, mut kept) = (bom, 0, Vec::new());
+            for (is_directive, directive, prose, gap) in &parts {
+                message.extend([if *is_directive { directive } else { prose }.as_str(), gap]);
+                if *is_directive { count += 1 } else { kept.extend(prose.split_whitespace()) }
+            }
+            let (found, rest) = strip(&message).unwrap();
+            prop_assert_eq!(found, count);
+            prop_assert!(count == 0 || rest.split_whitespace().eq(kept), "{rest:?}");
+        }
+
+        #[test]
+        fn nothing_but_directives_is_ever_taken_out(
+            message in "(/t|/fast|/t high|/fast:on|/|[:： \n\u{3000}\u{feff}`好🦀é!@.。]|\r\n| {250}|high|on| only){0,14}",
+        ) {
+            if let Some((name, args)) = command(&message, true) {
+                prop_assert!(!name.is_empty() && message.trim_end().ends_with(args));
+            }
+            if let Ok((count @ 1.., rest)) = strip(&message) {
+                let mut unread = message.chars();
+                prop_assert!(rest.chars().all(|kept| unread.any(|c| c == kept)), "{rest:?}");
+                prop_assert_eq!(rest.matches('/').count() + count, message.matches('/').count());
+                for prose in ["好", "🦀", "é", "`", "!", "only"] {
+                    prop_assert_eq!(rest.matches(prose).count(), message.matches(prose).count(), "{:?}", rest);
+                }
             }
         }
     }

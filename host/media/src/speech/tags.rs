@@ -84,7 +84,7 @@ impl TextFilter for Tags {
 
     fn finish(&mut self) -> String {
         self.end_tag();
-        while cut_opening(&mut self.held).is_some() {}
+        while cut_opening(&mut self.held).or_else(|| cut_opening(&mut self.spoken)).is_some() {}
         take(&mut self.held)
     }
 }
@@ -92,41 +92,25 @@ impl TextFilter for Tags {
 #[cfg(test)]
 mod tests {
     use proptest::prelude::*;
-    use proptest::sample::select;
+    use proptest::sample::Index;
     use proptest::test_runner::RngSeed;
 
     use super::*;
 
-    const PIECES: &[&str] = &[
-        "[[tts]]",
-        "[[tts:text]]",
-        "[[/tts:text]]",
-        "[[TTS:voice=a]]",
-        "[[ tts ]]",
-        "[[/tts]]",
-        "[[",
-        "[",
-        "]]",
-        "]",
-        "tts",
-        "t",
-        "ts",
-        ":",
-        "/",
-        " ",
-        "\n",
-        "word",
-        "好",
-    ];
+    /// Whole tags, their halves, and text.
+    const PIECES: &str = concat!(
+        r"(\[\[(tts|tts:text|/tts:text|TTS:voice=a| tts |/tts| / Tts : text )\]\]|\[\[/?tts|\[\[?|\]\]?|t|ts|tts|",
+        "[:/= \t\n好🦀\u{feff}]|\r\n|word){0,14}",
+    );
 
-    fn streamed(reply: &str, sizes: &[usize]) -> String {
+    fn streamed(reply: &str, sizes: &[usize]) -> (String, Tags) {
         let (mut tags, mut rest, mut shown) = (Tags::default(), reply, String::new());
         for size in sizes {
             let (chunk, after) = rest.split_at(rest.floor_char_boundary(*size));
             shown += &tags.push(chunk);
             rest = after;
         }
-        shown + &*tags.push(rest) + &*tags.finish()
+        (shown + &*tags.push(rest) + &*tags.finish(), tags)
     }
 
     proptest! {
@@ -134,12 +118,13 @@ mod tests {
 
         #[test]
         fn no_tag_is_shown_wherever_the_chunks_end(
-            pieces in prop::collection::vec(select(PIECES), 0..14),
+            reply in PIECES,
             sizes in prop::collection::vec(0..6usize, 0..40),
         ) {
-            let reply = pieces.concat();
-            let shown = streamed(&reply, &sizes);
-            prop_assert_eq!(&shown, &Tags::read(&reply).0);
+            let ((shown, tags), (at_once, whole)) = (streamed(&reply, &sizes), Tags::read(&reply));
+            prop_assert_eq!((&shown, tags.spoken, tags.settings), (&at_once, whole.spoken, whole.settings));
+            prop_assert_eq!(&Tags::read(&shown).0, &shown);
+            prop_assert!(tags.found || reply.starts_with(&shown));
             for form in ["[[tts]", "[[tts:", "[[tts ", "[[ tts ", "[[/tts:", "[[/tts]"] {
                 prop_assert!(!shown.to_lowercase().contains(form), "{shown:?}");
             }
@@ -152,7 +137,14 @@ mod tests {
             sizes in prop::collection::vec(0..6usize, 0..40),
         ) {
             let reply = format!("{before}[[tts:speed=2]][[tts:text]]hidden [words][[/tts:text]]{after}");
-            prop_assert_eq!(streamed(&reply, &sizes), before + &after);
+            prop_assert_eq!(streamed(&reply, &sizes).0, before + &after);
+        }
+
+        #[test]
+        fn a_reply_that_is_cut_short_shows_no_block_and_speaks_no_tag(words in "[好🦀\\[\\] \r\n]{1,6}", cut: Index) {
+            let reply = format!("A [[tts:text]]{words}[[/tts:text]] B");
+            let (shown, tags) = Tags::read(&reply[..reply.floor_char_boundary(cut.index(reply.len()))]);
+            prop_assert!(!shown.contains(['好', '🦀']) && !(shown + &tags.spoken).contains("tts"));
         }
     }
 
@@ -166,5 +158,6 @@ mod tests {
     #[test]
     fn an_unclosed_tag_hides_only_its_paragraph() {
         assert_eq!(Tags::read("A [[tts:voice=x\n\nB [[ttsx]] [[tts").0, "A B [[ttsx]] ");
+        assert_eq!(Tags::read("[[tts:text]]A[[/tts").1.spoken, "A");
     }
 }
