@@ -42,6 +42,29 @@ fn memory_is_capped_until_the_config_raises_the_cap() {
 }
 
 #[test]
+fn each_plugin_has_its_own_ceiling_and_figure_and_what_its_calls_held_is_given_back() {
+    let home = Home::with(json!({}));
+    home.install_rogue("small", json!({"limits": {"memoryMb": 16}}));
+    let Arena { gateway, home } = &Arena::around(home, json!({}));
+    let grow = |plugin, mib: u64| gateway.call(plugin, json!({"do": "grow", "mib": mib}));
+    assert_has(grow("small", 40).unwrap_err(), "plugin small went past its memory limit of 16 MiB");
+    grow("small", 8).unwrap();
+    grow("rogue", 40).unwrap();
+
+    let before = gateway.memory();
+    (0..25).for_each(|_| drop(grow("rogue", 40).unwrap()));
+    let grown = gateway.memory() - before;
+    assert!(grown < 100 << 10, "calls that held 1,000 MiB in all left {grown} KiB");
+
+    let metrics = gateway.request("/metrics", None).into_body();
+    for (plugin, mib) in [("small", 8..16), ("rogue", 40..48)] {
+        let peak = home.json(&["plugins", "inspect", plugin, "--json"])["usage"]["peakMemoryBytes"].as_u64().unwrap();
+        assert!(mib.contains(&(peak >> 20)), "{plugin}: {peak}");
+        assert_has(&metrics, &format!("openclaw_plugin_peak_memory_bytes{{plugin=\"{plugin}\"}} {peak}"));
+    }
+}
+
+#[test]
 fn memory_is_summed_over_every_memory_of_an_instance() {
     let home = Home::new();
     let hoarder = |memories: usize| {

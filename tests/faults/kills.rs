@@ -61,6 +61,8 @@ fn a_killed_config_edit_is_saved_whole_or_not_at_all() {
         kills += usize::from(!had_finished);
     }
     home.ok(&["config", "set", "env.V", "last"]);
+    let files = home.state.read_dir().unwrap().map(|entry| entry.unwrap().path()).filter(|path| path.is_file());
+    assert_eq!(Vec::from_iter(files), [file], "what the kills left behind is cleared away");
 }
 
 #[test]

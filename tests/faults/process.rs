@@ -1,5 +1,7 @@
 //! The gateway as a process: stopping it, and running it in little memory or address space.
 
+use rustix::process::{Pid, Signal, kill_process};
+
 use super::*;
 
 #[test]
@@ -19,17 +21,47 @@ fn sigterm_ends_the_gateway_whatever_its_plugins_are_doing() {
     let mut socket = gateway.connect(&[]);
     begin(&mut socket, "hello", json!({})).unwrap();
     wait_for_requests(&model, 1);
-    for (name, action) in [("a", spin), ("b", sleep), ("c", json!({"do": "fetch", "url": server.url()}))] {
+    let query =
+        json!({"do": "sql", "sql": "WITH RECURSIVE c(x) AS (SELECT 1 UNION ALL SELECT x FROM c) SELECT max(x) FROM c"});
+    for (name, action) in [("a", spin), ("b", sleep), ("c", json!({"do": "fetch", "url": server.url()})), ("d", query)]
+    {
         let steps = json!([{"do": "set", "key": name, "value": ""}, action]);
         socket.send("tools.invoke", json!({"name": "rogue", "args": {"do": "steps", "steps": steps}}));
     }
     let begun = || gateway.call("rogue", json!({"do": "keys", "prefix": ""})).unwrap();
-    eventually("all to begin", || (begun() == "a,b,c" && !server.seen().is_empty()).then_some(()));
+    eventually("all to begin", || (begun() == "a,b,c,d" && !server.seen().is_empty()).then_some(()));
 
     // It sends SIGTERM, and gives up long before any of those would end.
     assert_has(home.ok(&["gateway", "stop"]), "has stopped");
     assert_eq!(gateway.process.wait().unwrap().code(), Some(0));
     assert_eq!(transcript(&mut home.gateway().connect(&[]))[0], "hello");
+}
+
+#[test]
+fn sigterm_waits_for_no_compiler_and_leaves_none_behind() {
+    let mut home = Home::with(json!({}));
+    home.install(plugins::rogue());
+    home.env.remove("XDG_CACHE_HOME");
+    let mut gateway = home.gateway();
+    let mut socket = gateway.connect(&[]);
+    socket.send("tools.invoke", json!({"name": "rogue", "args": {"do": "count-calls"}}));
+    let read = |path: String| fs::read_to_string(path).unwrap_or_default();
+    let compiler = eventually("the compiler to take its input", || {
+        let threads = fs::read_dir(format!("/proc/{}/task", gateway.process.id())).unwrap().flatten();
+        let children = String::from_iter(threads.map(|thread| read(format!("{}/children", thread.path().display()))));
+        let has_input = |id: &&str| {
+            let counts = read(format!("/proc/{id}/io"));
+            let bytes = counts.split_whitespace().nth(1).and_then(|bytes| bytes.parse().ok());
+            bytes >= Some(plugins::rogue().metadata().unwrap().len())
+        };
+        children.split_whitespace().find(has_input).map(String::from)
+    });
+    // Paused, it never finishes, however fast this machine is.
+    kill_process(Pid::from_raw(compiler.parse().unwrap()).unwrap(), Signal::STOP).unwrap();
+
+    assert_has(home.ok(&["gateway", "stop"]), "has stopped");
+    assert_eq!(gateway.process.wait().unwrap().code(), Some(0));
+    eventually("the compiler to end", || read(format!("/proc/{compiler}/cmdline")).is_empty().then_some(()));
 }
 
 #[test]

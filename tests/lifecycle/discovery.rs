@@ -40,13 +40,28 @@ fn a_broken_plugin_path_or_config_disables_only_itself() {
 }
 
 #[test]
-fn an_import_that_this_host_lacks_is_named_at_install() {
+fn where_a_plugin_has_this_hosts_version_of_an_interface_the_error_names_the_item_that_differs() {
     let home = Home::new();
-    let wasm = r#"(component (import "openclaw:plugin/log@1.0.0" (instance (export "shout" (func))))
-        (@custom "openclaw.manifest" "{\"id\":\"odd\"}"))"#;
-    let file = home.write("odd.wasm", wat::parse_str(wasm).unwrap());
-    assert_has(refused(&home, &["install", &text(&file), "--yes"]), "shout");
-    assert!(listed(&home, "odd").is_null());
+    for (item, name) in [(r#""shout" (func)"#, "`shout`"), (r#""write" (func (param "level" u8))"#, "`write`")] {
+        let wasm = format!(
+            r#"(component (import "openclaw:plugin/log@1.0.0" (instance (export {item})))
+                (@custom "openclaw.manifest" "{{\"id\":\"odd\"}}"))"#
+        );
+        let file = home.write("odd.wasm", wat::parse_str(wasm).unwrap());
+        let error = refused(&home, &["install", &text(&file), "--yes"]);
+        [name, "openclaw:plugin/log@1.0.0"].iter().for_each(|part| assert_has(&error, part));
+        assert!(listed(&home, "odd").is_null());
+    }
+
+    let exporting = |ours, theirs| {
+        let wasm = wat::parse_str(include_str!("../capabilities/hoarder.wat").replace(ours, theirs)).unwrap();
+        let manifest = json!({"id": "odd", "tools": [{"name": "odd", "description": "", "parameters": {}}]});
+        text(&home.pack(&home.write("bare.wasm", wasm), &manifest, "odd.wasm"))
+    };
+    let renamed = exporting(r#""call" (func $call)"#, r#""run" (func $call)"#);
+    assert_has(refused(&home, &["install", &renamed, "--yes"]), "does not have export `call`");
+    install(&home, &exporting("mime-type", "media-type"));
+    assert_has(home.call("odd", json!({})).unwrap_err(), "field named mime-type, found media-type");
 }
 
 #[test]

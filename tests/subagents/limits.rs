@@ -36,6 +36,26 @@ fn a_subagent_has_no_right_that_its_parent_lacks_even_as_another_agent() {
 }
 
 #[test]
+fn a_subagent_calls_a_plugins_tool_under_its_hooks_and_explain_names_the_rule_that_removes_it() {
+    let model = model();
+    let mut home = home_with(&model, json!({}));
+    home.install(plugins::echo());
+    let recall = spawn(json!({"task": r#"call echo {"text":"recalled"}"#}));
+    assert_has(say(&home, &recall), "done: recalled");
+
+    let block = json!({"do": "answer", "with": {"block": true, "blockReason": "not today"}});
+    home.configure(json!({"plugins": {"entries": {"guard": {"config": {"on": {"before_tool_call": block}}}}}}));
+    home.install_rogue("guard", json!({"hooks": [{"event": "before_tool_call", "tools": ["echo"]}]}));
+    assert_has(say(&home, &recall), "guard says: not today");
+
+    home.configure(json!({"tools": {"subagents": {"tools": {"deny": ["echo"]}}}}));
+    assert_has(say(&home, &recall), "echo is not allowed");
+    let explain = |depth| home.run(&["tools", "explain", "echo", "--depth", depth]).stdout;
+    assert_has(explain("1"), "tools.subagents.tools.deny");
+    assert!(!explain("0").contains("tools.subagents.tools.deny"));
+}
+
+#[test]
 fn only_an_orchestrator_can_spawn_and_a_pool_of_one_does_not_deadlock_it() {
     let model = model();
     let chain = spawn(json!({"task": spawn(json!({"task": spawn(json!({"task": "too deep"}))}))}));
