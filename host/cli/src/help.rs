@@ -99,8 +99,9 @@ mod tests {
         let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../..");
         let docs = fs::read_dir(root.join("docs")).unwrap().map(|page| page.unwrap().path());
         let pages = docs.chain([root.join("README.md"), root.join("README.zh.md")]).filter(|page| page.is_file());
+        let texts: Vec<_> = pages.map(|page| fs::read_to_string(page).unwrap()).collect();
         let (mut checked, mut faults) = (0, Vec::new());
-        for text in pages.map(|page| fs::read_to_string(page).unwrap()) {
+        for text in &texts {
             let blocks = text.split("```").filter(|it| it.starts_with("sh\n") || it.starts_with("console\n"));
             let lines: Vec<_> = blocks.flat_map(str::lines).filter(|line| line.contains("openclaw ")).collect();
             checked += lines.len();
