@@ -17,7 +17,7 @@ fn turn(api: &'static Api, settings: Value) -> Vec<Value> {
 fn every_api_makes_parallel_calls_sees_an_image_and_gets_its_thinking_back() {
     let kept = ["signed Second.", "\"encrypted_content\":\"opaque\"", "b3BhcXVl", "\"thinking\":\"First.\""];
     for (api, kept) in ALL.into_iter().zip(kept) {
-        let requests = turn(api, json!({"thinkingDefault": "high", "params": {"temperature": 0.5}}));
+        let requests = turn(api, json!({"thinkingDefault": "high"}));
         assert_has(&requests[1], kept);
     }
 }
@@ -42,8 +42,12 @@ fn every_api_counts_tokens_alike_and_takes_a_users_image() {
 
 #[test]
 fn every_api_accepts_a_tool_whose_schema_is_valid_but_unusual() {
-    let text = json!({"properties": {"text": {"$ref": "#/$defs/text"}}, "additionalProperties": false});
-    let schema = json!({"$defs": {"text": {"type": ["string", "null"]}}, "oneOf": [text, {"const": {}}]});
+    let pair = json!({"type": "array", "items": [{"type": "number"}, {"type": "number"}]});
+    let properties = json!({"text": {"$ref": "#/$defs/text"}, "pair": pair, "any": true});
+    let text = json!({"properties": properties, "additionalProperties": false});
+    let draft = "http://json-schema.org/draft-07/schema#";
+    let schema =
+        json!({"$schema": draft, "$defs": {"text": {"type": ["string", "null"]}}, "oneOf": [text, {"const": {}}]});
     let tools = json!([{"name": "echo", "description": "Repeats.", "parameters": schema}]);
     let mut home = home();
     home.install(&home.pack(plugins::echo(), &plugins::manifest("plugins/echo", json!({"tools": tools})), "odd.wasm"));
@@ -170,4 +174,59 @@ fn a_level_or_a_signature_that_the_server_refuses_is_left_out() {
         assert_eq!(home.configure(defaults(json!({"thinkingDefault": "low"}))).ok(SAY_HI), DONE);
         assert!(server.seen().len() > 2);
     }
+}
+
+#[test]
+fn a_setting_that_the_model_does_not_take_gives_way_to_the_nearest_that_it_does() {
+    let (warm, both) = (json!({"temperature": 0.5}), json!({"temperature": 0.5, "topP": 0.9}));
+    let level = "/generationConfig/thinkingConfig/thinkingLevel";
+    for (api, model, thinking, params, pointer, kept) in [
+        (&RESPONSES, "gpt-6-astra", "off", json!({}), "/reasoning/effort", json!("low")),
+        (&RESPONSES, "gpt-5.2-pro", "low", json!({}), "/reasoning", Value::Null),
+        (&RESPONSES, "gpt-5.2", "high", warm.clone(), "/reasoning/effort", json!("high")),
+        (&RESPONSES, "gpt-5.2", "off", warm.clone(), "/temperature", json!(0.5)),
+        (&ANTHROPIC, "claude-haiku-4-5", "off", both, "/top_p", Value::Null),
+        (&ANTHROPIC, "claude-haiku-4-5", "high", warm, "/thinking/type", json!("enabled")),
+        (&ANTHROPIC, "claude-haiku-5-5", "off", json!({}), "/thinking/type", json!("disabled")),
+        (&GEMINI, "gemini-3.6-flash", "off", json!({}), level, json!("MINIMAL")),
+        (&GEMINI, "gemini-3.8-flash", "off", json!({}), level, json!("LOW")),
+    ] {
+        let (mut home, server) = (home(), api.start());
+        api.configure(&mut home, &server);
+        let settings = json!({"model": format!("{}/{model}", api.name), "thinkingDefault": thinking, "params": params});
+        assert_has(home.configure(defaults(settings)).ok(SAY_HI), "done: 你好");
+        assert_eq!(json!(bodies(&server).last().unwrap().pointer(pointer)), kept, "{model}, {thinking}");
+    }
+}
+
+#[test]
+fn an_image_that_the_server_refuses_does_not_end_the_conversation() {
+    let (mut home, server) = (home(), ANTHROPIC.start());
+    ANTHROPIC.configure(&mut home, &server);
+    let gateway = home.gateway();
+    let shows = |data| {
+        let image = json!({"type": "image_url", "image_url": {"url": format!("data:image/png;base64,{data}")}});
+        json!({"role": "user", "content": [image]})
+    };
+    let seen = json!({"role": "assistant", "content": "Seen."});
+    for (messages, images) in [(json!([shows("BADA")]), 0), (json!([shows("BADA"), seen, shows("AAAA")]), 1)] {
+        let (_, reply) = gateway.post("/v1/chat/completions", json!({"model": "openclaw", "messages": messages}));
+        assert_has(&reply["choices"][0]["message"]["content"], "done: 你好");
+        let answered = bodies(&server).into_iter().rfind(|body| !body.to_string().contains("tool_result")).unwrap();
+        assert_eq!(answered.to_string().matches("media_type").count(), images);
+        assert_has(answered, "server refused it");
+    }
+}
+
+#[test]
+fn newer_gpt_models_are_told_which_of_their_words_were_answers_and_get_the_long_cache() {
+    let (mut home, server) = (home(), RESPONSES.start());
+    RESPONSES.configure(&mut home, &server);
+    let models = json!([{"id": "gpt-5.6-sol", "compat": {"supportsPromptCacheKey": true}}]);
+    home.configure(json!({"models": {"providers": {RESPONSES.name: {"models": models}}}}));
+    home.configure(defaults(json!({"params": {"cacheRetention": "long"}}))).ok(SAY_HI);
+    home.ok(SAY_HI);
+    let sent = bodies(&server).pop().unwrap();
+    assert_eq!(Vec::from_iter(items(&sent["input"]).iter().filter_map(|it| it["phase"].as_str())), ["final_answer"]);
+    assert_eq!(sent["prompt_cache_options"]["ttl"], "12h");
 }

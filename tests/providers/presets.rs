@@ -60,6 +60,17 @@ fn a_preset_keeps_its_api_and_its_variable_at_an_address_that_the_operator_wrote
 }
 
 #[test]
+fn kimi_k3_gets_an_effort_in_place_of_a_switch_and_reasoning_beside_every_call() {
+    let model = Model::script([Says::call("read", json!({"path": "note.txt"}))]);
+    let mut home = home();
+    home.configure(json!({"models": {"providers": {"moonshot": {"baseUrl": model.url(), "apiKey": Model::KEY}}}}));
+    assert_has(home.configure(defaults(json!({"thinkingDefault": "off"}))).ok(SAY_HI), "done: 你好");
+    let sent = model.requests().pop().unwrap();
+    assert_eq!(json!([sent["model"], sent["thinking"], sent["reasoning_effort"]]), json!(["kimi-k3", null, "low"]));
+    assert_eq!(sent["messages"][2]["reasoning_content"], " ");
+}
+
+#[test]
 fn a_keyless_preset_works_when_named_and_is_never_picked_by_itself() {
     let chunk = json!({"choices": [{"delta": {"content": "hello"}, "finish_reason": "stop"}]});
     let (mut home, server) = (Home::new(), Server::start(move |_| Answer::new(200, format!("data: {chunk}\n\n"))));

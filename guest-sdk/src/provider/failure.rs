@@ -56,6 +56,7 @@ pub fn failure_in_stream(error: &Value) -> Failure {
     let status = match error["code"].as_str().unwrap_or(error["type"].text()) {
         "rate_limit_error" | "rate_limit_exceeded" | "insufficient_quota" => 429,
         "overloaded_error" => 529,
+        code if ["invalid_", "image", "_policy"].iter().any(|word| code.contains(word)) => 400,
         _ => error["code"].count(),
     };
     match status {
@@ -66,7 +67,15 @@ pub fn failure_in_stream(error: &Value) -> Failure {
 }
 
 fn message(error: &Value) -> Option<String> {
-    [&error["message"], error, &error["detail"]].into_iter().find_map(Value::filled)
+    // A router says only that its provider failed, and passes that one's answer on as text.
+    if let Some(raw) = error["metadata"]["raw"].filled() {
+        let body: Value = serde_json::from_str(&raw).unwrap_or_default();
+        return message(&body["error"]).or_else(|| Some(raw.chars().take(MAX_QUOTED_CHARS).collect()));
+    }
+    let said = [&error["message"], error, &error["detail"]].into_iter().find_map(Value::filled)?;
+    // The words do not always name the field that was refused.
+    let field = error["param"].filled().filter(|field| !said.contains(field));
+    Some(field.map(|field| format!("{field}: {said}")).unwrap_or(said))
 }
 
 fn is_overflow(error: &Value, message: &str) -> bool {
@@ -101,11 +110,21 @@ mod tests {
             json!({"code": "context_length_exceeded", "message": "Input tokens exceed the configured limit."}),
             json!({"message": "The input token count (9) exceeds the maximum number of tokens allowed (8)."}),
             json!("the input length exceeds the context length"),
+            json!({"message": "Provider returned error", "metadata": {"raw": r#"{"error":"prompt is too long"}"#}}),
         ] {
             assert!(matches!(rejection(refusal(400, error.clone())), Failure::ContextOverflow(_)), "{error}");
             assert!(matches!(failure_in_stream(&error), Failure::ContextOverflow(_)), "{error}");
             assert!(matches!(rejection(refusal(429, error)), Failure::Rejected(_)));
         }
+    }
+
+    #[test]
+    fn a_request_that_is_refused_in_the_stream_is_not_taken_for_a_passing_fault() {
+        let failure = |code| failure_in_stream(&json!({"code": code, "message": "No."}));
+        for code in ["invalid_prompt", "image_too_large", "bio_policy"] {
+            assert!(matches!(failure(code), Failure::Rejected(Rejection { status: 400, .. })), "{code}");
+        }
+        assert!(matches!(failure("server_error"), Failure::BrokenStream(_)));
     }
 
     #[test]

@@ -7,6 +7,7 @@ use super::{Message, Part, PartKind, Request, Role};
 /// The least that any API allows.
 const MAX_ID_BYTES: usize = 40;
 const MAX_NAME_BYTES: usize = 64;
+const REFUSED_IMAGE: &str = "[An image, left out since the model's server refused it or another one.]";
 
 /// Neighbouring messages from one side, for the APIs in which the sides must alternate. Tools are on the user's side.
 pub struct Turn<'a> {
@@ -56,6 +57,17 @@ impl Request {
         let had_any = self.messages.iter().flat_map(|message| &message.content).any(|part| part.signature.is_some());
         self.messages.iter_mut().for_each(Message::forget_thinking);
         had_any
+    }
+
+    /// Replaces the images that came before the latest ones, or else those. Returns whether there were any.
+    pub(super) fn forget_images(&mut self) -> bool {
+        let has_image = |message: &Message| message.has(PartKind::Image);
+        let Some(last) = self.messages.iter().rposition(has_image) else { return false };
+        let reply_before = self.messages[..last].iter().rposition(|message| message.role == Role::Assistant);
+        let end = reply_before.filter(|&at| self.messages[..at].iter().any(has_image)).unwrap_or(last + 1);
+        let parts = self.messages[..end].iter_mut().flat_map(|message| &mut message.content);
+        parts.filter(|part| part.kind == PartKind::Image).for_each(|image| *image = text(REFUSED_IMAGE));
+        true
     }
 }
 

@@ -60,19 +60,28 @@ pub fn dispatch(
     }
 }
 
-/// Takes out of `request` what the server objects to, if it can do without. No table can know which levels each model
-/// takes, and a signature can go stale when the prompt before it changes.
+/// Takes out of `request` what the server objects to, if it can do without. No table can know which settings and images
+/// each model takes, and a signature can go stale when the prompt before it changes.
 fn withdraw(request: &mut Request, rejection: &Rejection) -> bool {
     let message = rejection.message.to_lowercase();
     let is_about = |words: &[&str]| rejection.status == 400 && words.iter().any(|word| message.contains(word));
+    let is_about_images = matches!(rejection.status, 400 | 404 | 413 | 422) && message.contains("image");
+    let is_least = matches!(request.thinking, Some(Thinking::Off | Thinking::Minimal));
     let what = if is_about(&["signature", "encrypted", "thinking` block"]) && request.forget_signatures() {
-        "its earlier thinking"
+        "without its earlier thinking"
+    } else if is_about(&["temperature", "top_p"]) && request.forget_sampling() {
+        "without temperature and topP"
+    } else if is_about_images && request.forget_images() {
+        "with fewer images"
+    } else if is_least && is_about(&["'none'", "minimal", "disabled"]) {
+        request.thinking = Some(Thinking::Low);
+        "with low thinking"
     } else if is_about(&["think", "reasoning", "effort"]) && request.thinking.take().is_some() {
-        "the thinking level"
+        "without the thinking level"
     } else {
         return false;
     };
-    log::warn(&format!("asking {} again without {what}: {}", request.model, rejection.message));
+    log::warn(&format!("asking {} again {what}: {}", request.model, rejection.message));
     true
 }
 

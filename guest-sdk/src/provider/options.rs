@@ -35,6 +35,15 @@ impl Thinking {
         }
     }
 
+    /// For the models that take only low, high and max.
+    pub fn low_high_or_max(self) -> &'static str {
+        match self {
+            Self::Off | Self::Minimal | Self::Low => "low",
+            Self::Medium | Self::High | Self::Adaptive => "high",
+            Self::Xhigh => "max",
+        }
+    }
+
     /// For the models that take only low, medium and high.
     pub fn one_of_three(self) -> &'static str {
         match self {
@@ -90,6 +99,12 @@ impl Request {
         }
     }
 
+    /// Returns whether there was any.
+    pub(super) fn forget_sampling(&mut self) -> bool {
+        let Some(params) = self.params.as_object_mut() else { return false };
+        params.remove("temperature").is_some() | params.remove("topP").is_some()
+    }
+
     /// The version in the name of a model of this family: `(4, 5)` in `claude-opus-4-5-20251101`.
     pub fn version(&self, family: &str) -> Option<(u32, u32)> {
         let words = self.model.split(['/', '-', '.', ':', '@']).skip_while(|word| *word != family);
@@ -122,7 +137,8 @@ impl Request {
         if takes_key && self.caching() == Caching::Long {
             match self.version("gpt") {
                 Some(version) if version >= (5, 6) => {
-                    options.set("prompt_cache_options", serde_json::json!({"ttl": "30m"}))
+                    let ttl = if self.api == "openai-responses" { "12h" } else { "30m" };
+                    options.set("prompt_cache_options", serde_json::json!({"ttl": ttl}))
                 }
                 Some(version) if version >= (4, 1) => options.set("prompt_cache_retention", "24h"),
                 _ => {}

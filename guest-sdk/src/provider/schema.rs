@@ -28,13 +28,14 @@ impl ToolSpec {
         let json = self.parameters.get();
         let count = |word| json.matches(word).count();
         let has_plain_top = serde_json::from_str(json).is_ok_and(|top: Top| top.is_plain());
-        if has_plain_top && count("\"array\"") == count("\"items\"") {
+        let is_usual = !["\"items\":[", "\"anyOf\"", ":true"].iter().any(|sign| json.contains(sign));
+        if has_plain_top && is_usual && count("\"array\"") == count("\"items\"") {
             return;
         }
         let Ok(mut schema) = serde_json::from_str(json) else { return };
         make_one_object(&mut schema);
         let mut schema = Value::Object(schema);
-        give_arrays_items(&mut schema);
+        loosen(&mut schema);
         self.parameters = serde_json::value::to_raw_value(&schema).expect("a value is always JSON");
     }
 }
@@ -54,16 +55,36 @@ fn make_one_object(schema: &mut Map<String, Value>) {
     }
 }
 
-fn give_arrays_items(schema: &mut Value) {
-    match schema {
-        Value::Array(list) => list.iter_mut().for_each(give_arrays_items),
-        Value::Object(fields) => {
-            if fields.get("type").is_some_and(|kind| kind == "array" || kind.items().iter().any(|it| it == "array")) {
-                fields.entry("items").or_insert(json!({}));
+/// Takes a schema, or a list of them.
+fn loosen(schema: &mut Value) {
+    let Value::Object(fields) = schema else { return schema.as_array_mut().into_iter().flatten().for_each(loosen) };
+    move_type_into_alternatives(fields);
+    if fields.get("type").is_some_and(|kind| kind == "array" || kind.items().iter().any(|it| it == "array")) {
+        fields.entry("items").or_insert(json!({}));
+    }
+    for (keyword, value) in fields {
+        match (keyword.as_str(), value) {
+            ("const" | "default" | "enum" | "examples", _) => {}
+            ("properties" | "$defs" | "definitions", Value::Object(named)) => {
+                named.values_mut().for_each(|it| if *it == true { *it = json!({}) } else { loosen(it) });
             }
-            fields.values_mut().for_each(give_arrays_items);
+            // A tuple, as the older drafts write it.
+            ("items", tuple @ Value::Array(_)) => {
+                loosen(tuple);
+                *tuple = if tuple.items().is_empty() { json!({}) } else { json!({"anyOf": tuple.take()}) };
+            }
+            (_, other) => loosen(other),
         }
-        _ => {}
+    }
+}
+
+fn move_type_into_alternatives(schema: &mut Map<String, Value>) {
+    if schema.contains_key("anyOf")
+        && let Some(kind) = schema.shift_remove("type")
+    {
+        for branch in schema["anyOf"].as_array_mut().into_iter().flatten().filter_map(Value::as_object_mut) {
+            branch.entry("type").or_insert(kind.clone());
+        }
     }
 }
 
@@ -88,5 +109,20 @@ mod tests {
         assert_eq!(portable(&json!({"oneOf": [branch("a"), branch("b")]})), merged);
         assert_eq!(portable(&merged), merged);
         assert_eq!(portable(&json!({})), json!({"type": "object", "properties": {}}));
+    }
+
+    #[test]
+    fn tuples_typed_alternatives_and_true_are_spelt_as_every_server_takes_them() {
+        let (number, list) = (json!({"type": "number"}), json!({"type": "array", "items": {}, "uniqueItems": true}));
+        let object = |property: &Value| json!({"type": "object", "properties": {"properties": property}});
+        for (written, sent) in [
+            (json!({"type": "array", "items": [number]}), json!({"type": "array", "items": {"anyOf": [number]}})),
+            (json!({"type": "number", "anyOf": [{}, list]}), json!({"anyOf": [number, list]})),
+            (json!(true), json!({})),
+            (list.clone(), list.clone()),
+            (json!({"default": {"items": [1]}}), json!({"default": {"items": [1]}})),
+        ] {
+            assert_eq!(portable(&object(&written)), object(&sent));
+        }
     }
 }

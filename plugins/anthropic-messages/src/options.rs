@@ -15,7 +15,8 @@ pub fn options(request: &Request) -> Options {
     options.set("speed", is_fast(request).then_some("fast"));
     options.copy(request, &[("stop", "stop_sequences")]);
 
-    let always_thinks = version >= (5, 5) || ["fable", "mythos"].iter().any(|name| request.model.contains(name));
+    let is = |family| request.model.contains(family);
+    let always_thinks = version >= (5, 5) && !is("haiku") || is("fable") || is("mythos");
     match request.thinking {
         None => {}
         Some(Thinking::Off) if !always_thinks => options.set("thinking", json!({"type": "disabled"})),

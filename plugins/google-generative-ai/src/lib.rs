@@ -8,6 +8,9 @@ mod request;
 use openclaw_sdk::http;
 use openclaw_sdk::provider::{self, Event, Failure, Request, StopReason};
 
+/// Begins the id of a call that the server numbered. Only those go back, since some servers refuse any id.
+const NUMBERED: &str = "gemini_";
+
 fn complete(request: &Request, emit: &mut dyn FnMut(Event)) -> Result<StopReason, Failure> {
     // The name goes into the path, where it must not lead to another of the key's resources.
     let model = request.model.trim_start_matches("models/");

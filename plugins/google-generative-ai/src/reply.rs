@@ -4,6 +4,8 @@ use openclaw_sdk::Value;
 use openclaw_sdk::http::Response;
 use openclaw_sdk::provider::{Event, Failure, Field, StopReason, ToolCall, Usage, broken, chunks, cut_short};
 
+use crate::NUMBERED;
+
 pub fn read(response: Response, emit: &mut dyn FnMut(Event)) -> Result<StopReason, Failure> {
     let (mut finish_reason, mut has_called) = (None, false);
     for chunk in chunks(response) {
@@ -24,7 +26,7 @@ pub fn read(response: Response, emit: &mut dyn FnMut(Event)) -> Result<StopReaso
     match finish_reason.ok_or_else(cut_short)?.as_str() {
         "STOP" if has_called => Ok(StopReason::ToolUse),
         "STOP" => Ok(StopReason::Stop),
-        "MAX_TOKENS" => Ok(StopReason::Length),
+        "MAX_TOKENS" | "CONTINUATION" => Ok(StopReason::Length),
         "SAFETY" | "RECITATION" | "LANGUAGE" | "BLOCKLIST" | "PROHIBITED_CONTENT" | "SPII" | "IMAGE_SAFETY" => {
             Ok(StopReason::Filtered)
         }
@@ -36,10 +38,8 @@ fn add(part: &Value, emit: &mut dyn FnMut(Event)) {
     let signature = part["thoughtSignature"].filled();
     if let Some(call) = part.get("functionCall") {
         let arguments = call.get("args").map_or("{}".into(), Value::to_string);
-        return emit(Event::ToolCall(ToolCall {
-            signature,
-            ..ToolCall::new(call["id"].text(), call["name"].text(), arguments)
-        }));
+        let id = call["id"].filled().map(|id| format!("{NUMBERED}{id}")).unwrap_or_default();
+        return emit(Event::ToolCall(ToolCall { signature, ..ToolCall::new(&id, call["name"].text(), arguments) }));
     }
     let text = part["text"].filled().map(if part["thought"] == true { Event::Thinking } else { Event::Text });
     text.into_iter().chain(signature.map(Event::ThinkingSignature)).for_each(emit);

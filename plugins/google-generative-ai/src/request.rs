@@ -7,6 +7,8 @@ use openclaw_sdk::serde_json::value::RawValue;
 use openclaw_sdk::{Value, json};
 use serde::Serialize;
 
+use crate::NUMBERED;
+
 /// What Google says to send with a call that another model made, where a signature is required.
 const UNSIGNED: &str = "skip_thought_signature_validator";
 
@@ -52,7 +54,6 @@ struct Part<'a> {
     thought_signature: Option<&'a str>,
 }
 
-/// Calls and their responses are paired by order, so neither needs an id.
 #[derive(Serialize)]
 #[serde(rename_all = "camelCase", rename_all_fields = "camelCase")]
 enum Data<'a> {
@@ -63,10 +64,14 @@ enum Data<'a> {
         data: &'a str,
     },
     FunctionCall {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        id: Option<&'a str>,
         name: &'a str,
         args: &'a RawValue,
     },
     FunctionResponse {
+        #[serde(skip_serializing_if = "Option::is_none")]
+        id: Option<&'a str>,
         name: &'a str,
         response: Outcome<'a>,
     },
@@ -112,13 +117,15 @@ fn options(request: &Request) -> Options {
     options.with_extra_body(request)
 }
 
-/// The Pro models cannot stop thinking, and the first of them in version 3 knew no medium.
+/// The Pro models cannot stop thinking, nor can Flash from 3.7. The first Pro of version 3 knew no medium.
 fn thinking(request: &Request, level: Thinking) -> Value {
     let is_pro = request.model.contains("-pro");
+    let has_minimal =
+        request.model.contains("-lite") || !is_pro && request.version("gemini").is_some_and(|it| it < (3, 7));
     let mut config = json!({"includeThoughts": level != Thinking::Off});
     match (is_modern(request), level) {
         (true, Thinking::Adaptive) => {}
-        (true, Thinking::Off | Thinking::Minimal) if !is_pro => config["thinkingLevel"] = "MINIMAL".into(),
+        (true, Thinking::Off | Thinking::Minimal) if has_minimal => config["thinkingLevel"] = "MINIMAL".into(),
         (true, Thinking::Medium) if request.model.contains("-3-pro") => config["thinkingLevel"] = "HIGH".into(),
         (true, _) => config["thinkingLevel"] = level.one_of_three().to_ascii_uppercase().into(),
         (false, Thinking::Adaptive) => config["thinkingBudget"] = (-1).into(),
@@ -154,7 +161,8 @@ fn model_parts(messages: &[Message], needs_signature: bool) -> Vec<Part<'_>> {
 fn user_contents(messages: &[Message]) -> Vec<Content<'_>> {
     let responses = messages.iter().filter(|message| message.role == Role::ToolResult).map(|result| {
         let outcome = if result.is_error { Outcome::Error } else { Outcome::Output };
-        Data::FunctionResponse { name: &result.tool_name, response: outcome(result.joined(PartKind::Text)) }
+        let id = result.tool_call_id.strip_prefix(NUMBERED);
+        Data::FunctionResponse { id, name: &result.tool_name, response: outcome(result.joined(PartKind::Text)) }
     });
     let rest = messages.iter().flat_map(|message| {
         message.content.iter().filter(|part| message.role == Role::User || part.kind == PartKind::Image).map(data)
@@ -167,7 +175,9 @@ fn user_contents(messages: &[Message]) -> Vec<Content<'_>> {
 fn data(part: &provider::Part) -> Data<'_> {
     match part.kind {
         PartKind::Image => Data::Inline { mime_type: &part.mime_type, data: &part.data },
-        PartKind::ToolCall => Data::FunctionCall { name: &part.name, args: part.arguments_object() },
+        PartKind::ToolCall => {
+            Data::FunctionCall { id: part.id.strip_prefix(NUMBERED), name: &part.name, args: part.arguments_object() }
+        }
         _ => Data::Text(&part.text),
     }
 }

@@ -26,9 +26,19 @@ struct Turn<'a> {
     #[serde(skip_serializing_if = "Vec::is_empty")]
     images: Vec<&'a str>,
     #[serde(skip_serializing_if = "Vec::is_empty")]
-    tool_calls: Vec<Function<'a>>,
+    tool_calls: Vec<Call<'a>>,
     #[serde(skip_serializing_if = "str::is_empty")]
     tool_name: &'a str,
+    #[serde(skip_serializing_if = "str::is_empty")]
+    tool_call_id: &'a str,
+}
+
+/// Some models' templates pair a call with its result by the id alone.
+#[derive(Serialize)]
+struct Call<'a> {
+    id: &'a str,
+    #[serde(flatten)]
+    function: Function<'a>,
 }
 
 #[derive(Serialize)]
@@ -78,7 +88,10 @@ fn think(request: &Request, level: Thinking) -> Value {
 }
 
 fn turn(message: &Message) -> Turn<'_> {
-    let calls = message.parts(PartKind::ToolCall);
+    let calls = message.parts(PartKind::ToolCall).map(|call| Call {
+        id: &call.id,
+        function: Function::Call { name: &call.name, arguments: call.arguments_object() },
+    });
     Turn {
         role: match message.role {
             Role::User => "user",
@@ -88,7 +101,8 @@ fn turn(message: &Message) -> Turn<'_> {
         content: message.joined(PartKind::Text),
         thinking: message.joined(PartKind::Thinking),
         images: message.parts(PartKind::Image).map(|image| image.data.as_str()).collect(),
-        tool_calls: calls.map(|call| Function::Call { name: &call.name, arguments: call.arguments_object() }).collect(),
+        tool_calls: calls.collect(),
         tool_name: &message.tool_name,
+        tool_call_id: &message.tool_call_id,
     }
 }

@@ -26,10 +26,12 @@ fn ask_to_think(request: &Request, level: Thinking, options: &mut Options) {
         "qwen" => options.set("enable_thinking", on),
         "qwen-chat-template" => options.set("chat_template_kwargs", json!({"enable_thinking": on})),
         "together" => options.set("reasoning", json!({"enabled": on})),
+        // It always thinks, and has no switch.
+        "zai" if request.model.contains("kimi-k3") => options.set("reasoning_effort", level.low_high_or_max()),
         "zai" => options.set("thinking", switch),
         "deepseek" => {
             options.set("thinking", switch);
-            options.set("reasoning_effort", on.then_some(if level == Thinking::Xhigh { "max" } else { "high" }));
+            options.set("reasoning_effort", on.then_some(level.low_high_or_max()));
         }
         "openrouter" if level == Thinking::Adaptive => options.set("reasoning", json!({"enabled": true})),
         "openrouter" => options.set("reasoning", json!({"effort": if on { level.name() } else { "none" }})),

@@ -24,14 +24,12 @@ impl<'a> Reply<'a> {
 
     pub fn read(&mut self, json: &str) -> Result<(), Failure> {
         let chunk = chunk(json)?;
-        let (choice, counts) = (&chunk["choices"][0], &chunk["usage"]);
+        let choice = &chunk["choices"][0];
         self.add(if choice["delta"].is_object() { &choice["delta"] } else { &choice["message"] });
         self.finish_reason = choice["finish_reason"].filled().or(self.finish_reason.take());
-        if counts.is_object() {
-            let (prompt, output) = (counts["prompt_tokens"].count(), counts["completion_tokens"].count());
-            let cache = &counts["prompt_tokens_details"];
-            let (read, written) = (cache["cached_tokens"].count(), cache["cache_write_tokens"].count());
-            (self.emit)(Event::Usage(Usage::with_cache_in_prompt(prompt, read, written, output)));
+        let places = [&chunk["usage"], &choice["usage"], &chunk["x_groq"]["usage"]];
+        if let Some(counts) = places.into_iter().find(|counts| counts.is_object()) {
+            (self.emit)(Event::Usage(usage(counts)));
         }
         Ok(())
     }
@@ -45,6 +43,11 @@ impl<'a> Reply<'a> {
         if let Some(text) = delta["content"].filled().or_else(|| delta["refusal"].filled()) {
             self.sign_reasoning();
             (self.emit)(Event::Text(text));
+        }
+        // Mistral's reasoning models send a list of parts in place of the text.
+        for part in delta["content"].items() {
+            let thoughts = part["thinking"].items().iter().filter_map(|it| it["text"].filled().map(Event::Thinking));
+            thoughts.chain(part["text"].filled().map(Event::Text)).for_each(&mut self.emit);
         }
         delta["tool_calls"].items().iter().for_each(|fragment| self.add_fragment(fragment));
     }
@@ -105,8 +108,10 @@ impl<'a> Reply<'a> {
     pub fn finish(mut self, said_done: bool) -> Result<StopReason, Failure> {
         let reason = match self.finish_reason.as_deref() {
             None if !said_done => return Err(cut_short()),
-            Some("error") => return Err(broken("it ended with an error")),
-            Some("length") => StopReason::Length,
+            Some(fault @ ("error" | "insufficient_system_resource")) => {
+                return Err(broken(format!("it ended with {fault}")));
+            }
+            Some("length" | "model_length") => StopReason::Length,
             Some("content_filter") => StopReason::Filtered,
             _ if self.calls.is_empty() => StopReason::Stop,
             _ => StopReason::ToolUse,
@@ -118,4 +123,12 @@ impl<'a> Reply<'a> {
         self.calls.into_iter().for_each(|(_, call)| (self.emit)(Event::ToolCall(call)));
         Ok(reason)
     }
+}
+
+fn usage(counts: &Value) -> Usage {
+    let (prompt, cache) = (counts["prompt_tokens"].count(), &counts["prompt_tokens_details"]);
+    // Some servers count reasoning only in the total.
+    let output = counts["completion_tokens"].count().max(counts["total_tokens"].count().saturating_sub(prompt));
+    let read = cache["cached_tokens"].count().max(counts["cached_tokens"].count());
+    Usage::with_cache_in_prompt(prompt, read, cache["cache_write_tokens"].count(), output)
 }

@@ -133,9 +133,11 @@ fn assistant<'a>(message: &'a Message, content: Content<'a>, request: &Request) 
     let was_sent = message.parts(PartKind::Thinking).any(|part| part.signature.as_deref() == Some(REASONING_CONTENT));
     let is_needed = request.compat["requiresReasoningContentOnAssistantMessages"] == true
         || (was_sent && message.has(PartKind::ToolCall));
+    // An empty one counts as missing.
+    let thinking = || Some(message.joined(PartKind::Thinking)).filter(|it| !it.is_empty()).unwrap_or(" ".into());
     Turn {
         tool_calls: calls.collect(),
-        reasoning_content: is_needed.then(|| message.joined(PartKind::Thinking)),
+        reasoning_content: is_needed.then(thinking),
         reasoning_details: message.parts(PartKind::Thinking).find_map(signed_json),
         ..Turn::new("assistant", content)
     }

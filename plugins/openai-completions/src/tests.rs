@@ -61,6 +61,30 @@ fn a_stream_that_stops_midway_is_broken_and_its_calls_are_not_made() {
 }
 
 #[test]
+fn a_reply_that_the_server_gave_up_on_is_not_taken_for_a_whole_one() {
+    let end = |reason| stream(&[json!({"choices": [{"delta": {"content": "Half"}, "finish_reason": reason}]})], "").0;
+    assert!(matches!(end("insufficient_system_resource"), Err(Failure::BrokenStream(_))));
+    assert_eq!(end("model_length"), Ok(StopReason::Length));
+}
+
+#[test]
+fn content_may_be_a_list_of_parts() {
+    let text = |text| json!({"type": "text", "text": text});
+    let content = json!([{"type": "thinking", "thinking": [text("hm")]}, text("hi")]);
+    let (_, events) = stream(&[json!({"choices": [{"delta": {"content": content}}]})], "data: [DONE]\n\n");
+    assert_eq!(events, [Event::Thinking("hm".into()), Event::Text("hi".into())]);
+}
+
+#[test]
+fn usage_is_found_where_each_server_puts_it() {
+    let counts = json!({"prompt_tokens": 10, "cached_tokens": 4, "completion_tokens": 2, "total_tokens": 15});
+    for chunk in [json!({"choices": [{"usage": counts}]}), json!({"x_groq": {"usage": counts}})] {
+        let usage = Usage { input: 6, output: 5, cache_read: 4, cache_write: 0 };
+        assert_eq!(stream(&[chunk], "data: [DONE]\n\n").1, [Event::Usage(usage)]);
+    }
+}
+
+#[test]
 fn errors_keep_their_status_and_words() {
     let expected =
         |retry_after_ms| Err(Failure::Rejected(Rejection { status: 429, message: "slow".into(), retry_after_ms }));
@@ -117,6 +141,7 @@ fn thinking_is_asked_for_in_the_servers_own_way() {
         ("openai", "xhigh", "/reasoning_effort", json!("high")),
         ("openrouter", "off", "/reasoning/effort", json!("none")),
         ("deepseek", "xhigh", "/reasoning_effort", json!("max")),
+        ("deepseek", "low", "/reasoning_effort", json!("low")),
         ("zai", "off", "/thinking/type", json!("disabled")),
         ("qwen", "low", "/enable_thinking", json!(true)),
         ("qwen-chat-template", "off", "/chat_template_kwargs/enable_thinking", json!(false)),

@@ -38,6 +38,8 @@ enum Item<'a> {
     Message {
         role: &'static str,
         content: Content<'a>,
+        #[serde(skip_serializing_if = "Option::is_none")]
+        phase: Option<&'static str>,
     },
     FunctionCall {
         call_id: &'a str,
@@ -75,11 +77,12 @@ pub fn body(request: &Request) -> Body<'_> {
         parameters: &it.parameters,
         strict: false,
     });
+    let has_phases = request.version("gpt") >= Some((5, 3));
     Body {
         model: &request.model,
         instructions: &request.system,
         tools: tools.collect(),
-        input: request.messages.iter().flat_map(items).collect(),
+        input: request.messages.iter().flat_map(|message| items(message, has_phases)).collect(),
         options: options(request),
     }
 }
@@ -103,21 +106,23 @@ fn options(request: &Request) -> Options {
     options.with_extra_body(request)
 }
 
-fn items(message: &Message) -> Vec<Item<'_>> {
+fn items(message: &Message, has_phases: bool) -> Vec<Item<'_>> {
     match message.role {
-        Role::User => vec![Item::Message { role: "user", content: content(message) }],
+        Role::User => vec![Item::Message { role: "user", content: content(message), phase: None }],
         Role::ToolResult => vec![Item::FunctionCallOutput { call_id: &message.tool_call_id, output: content(message) }],
         Role::Assistant => {
             // Reasoning is refused unless what it led to follows it.
             let end = message.content.iter().rposition(|part| part.kind != PartKind::Thinking).map_or(0, |at| at + 1);
-            message.content[..end].iter().filter_map(output).collect()
+            // Without this the model takes its remarks before a call for answers, and learns to stop there.
+            let phase = if message.has(PartKind::ToolCall) { "commentary" } else { "final_answer" };
+            message.content[..end].iter().filter_map(|part| output(part, has_phases.then_some(phase))).collect()
         }
     }
 }
 
-fn output(part: &Part) -> Option<Item<'_>> {
+fn output<'a>(part: &'a Part, phase: Option<&'static str>) -> Option<Item<'a>> {
     Some(match part.kind {
-        PartKind::Text => Item::Message { role: "assistant", content: Content::Text(part.text.as_str().into()) },
+        PartKind::Text => Item::Message { role: "assistant", content: Content::Text(part.text.as_str().into()), phase },
         PartKind::Thinking => Item::Reasoning(serde_json::from_str(part.signature.as_deref()?).ok()?),
         PartKind::ToolCall => {
             Item::FunctionCall { call_id: &part.id, name: &part.name, arguments: part.arguments_object().get() }

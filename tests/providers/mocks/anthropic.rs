@@ -80,6 +80,10 @@ fn check_options(body: &Value) -> Checked {
         "model max_tokens messages system tools stream thinking output_config speed stop_sequences temperature top_p";
     only_fields(body, fields)?;
     let max_tokens = body["max_tokens"].as_u64().ok_or("max_tokens: Field required")?;
+    require(
+        body["temperature"].is_null() || body["top_p"].is_null(),
+        "`temperature` and `top_p` cannot both be specified",
+    )?;
     let takes_budget = body["model"] == API.model;
     match text(&body["thinking"]["type"]) {
         "enabled" => {
@@ -94,6 +98,7 @@ fn check_options(body: &Value) -> Checked {
         only_fields(tool, "name description input_schema cache_control")?;
         let schema = &tool["input_schema"];
         let combines = ["oneOf", "anyOf", "allOf"].iter().any(|keyword| schema.get(keyword).is_some());
+        require(!schema.to_string().contains("\"items\":["), "input_schema must match JSON Schema draft 2020-12")?;
         require(is_name(&tool["name"]) && schema["type"] == "object" && !combines, "input_schema is not valid")
     })
 }
@@ -109,7 +114,10 @@ fn check_messages(messages: &[Value]) -> Checked {
         for block in &blocks[results..] {
             match text(&block["type"]) {
                 "text" => require(!text(&block["text"]).trim().is_empty(), "text blocks must be non-empty")?,
-                "image" => require(block["source"]["type"] == "base64", "the image's source is not valid")?,
+                "image" => {
+                    require(block["source"]["type"] == "base64", "the image's source is not valid")?;
+                    require(!text(&block["source"]["data"]).starts_with("BAD"), "Could not process image")?;
+                }
                 "thinking" | "redacted_thinking" => require(thoughts().contains(block), "this was not what I thought")?,
                 "tool_use" => {
                     require(

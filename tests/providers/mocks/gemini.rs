@@ -5,7 +5,7 @@ use super::*;
 pub const API: Api = Api {
     name: "google-generative-ai",
     model: "gemini-3.1-pro",
-    path: ("/v1beta", "/models/gemini-3.1-pro:streamGenerateContent?alt=sse"),
+    path: ("/v1beta", "/models/*:streamGenerateContent?alt=sse"),
     key_header: ("x-goog-api-key", ""),
     reply,
     frame: |piece| format!("data: {piece}\r\n\r\n"),
@@ -17,14 +17,14 @@ const SIGNATURE: &str = "b3BhcXVl";
 fn reply(request: &Seen) -> Checked<Vec<Value>> {
     let body = request.json();
     let contents = items(&body["contents"]);
-    check_options(&body)?;
+    check_options(&body, &request.path)?;
     check_contents(contents)?;
 
     let latest: Vec<&Value> =
         contents.rsplit(|it| it["role"] == "model").next().unwrap().iter().flat_map(parts).collect();
     let was_asked = latest.iter().any(|part| part["text"].is_string());
     let pieces = if was_asked {
-        let call = |file| json!({"functionCall": {"name": "read", "args": {"path": file}}});
+        let call = |file| json!({"functionCall": {"id": file, "name": "read", "args": {"path": file}}});
         let mut calls = FILES.map(call);
         calls[0]["thoughtSignature"] = SIGNATURE.into();
         vec![json!([{"text": "First.", "thought": true}]), json!(calls)]
@@ -46,11 +46,12 @@ fn parts(content: &Value) -> &[Value] {
     items(&content["parts"])
 }
 
-fn check_options(body: &Value) -> Checked {
+fn check_options(body: &Value, path: &str) -> Checked {
     only_fields(body, "contents systemInstruction tools generationConfig serviceTier")?;
     only_fields(&body["generationConfig"], "maxOutputTokens thinkingConfig temperature topP seed stopSequences")?;
     let level = text(&body["generationConfig"]["thinkingConfig"]["thinkingLevel"]);
-    require(["", "LOW", "MEDIUM", "HIGH"].contains(&level), "that level is not supported for this model")?;
+    let levels = ["", "LOW", "MEDIUM", "HIGH", if path.contains("3.6-flash") { "MINIMAL" } else { "" }];
+    require(levels.contains(&level), "that level is not supported for this model")?;
     items(&body["tools"][0]["functionDeclarations"]).iter().try_for_each(|tool| {
         only_fields(tool, "name description parameters parametersJsonSchema")?;
         match tool.get("parameters") {
@@ -76,7 +77,9 @@ fn check_contents(contents: &[Value]) -> Checked {
         let (role, parts) = (text(&content["role"]), parts(content));
         require(role == "user" || (role, previous_role) == ("model", "user"), "a model turn must follow a user turn")?;
         require(!parts.is_empty(), "contents.parts must not be empty")?;
-        let named = |kind| parts.iter().filter_map(|part| part.get(kind)).map(|it| &it["name"]).collect::<Vec<_>>();
+        let named = |kind| {
+            parts.iter().filter_map(|part| part.get(kind)).map(|it| [&it["name"], &it["id"]]).collect::<Vec<_>>()
+        };
         let responses = named("functionResponse");
         let is_alone = responses.is_empty() || responses.len() == parts.len();
         require(responses == open && is_alone, "function responses must equal the function calls before them")?;
@@ -86,6 +89,11 @@ fn check_contents(contents: &[Value]) -> Checked {
             require(part["text"] != "", "empty text parameter")?;
             let known = ["", SIGNATURE, "skip_thought_signature_validator"];
             require(known.contains(&text(&part["thoughtSignature"])), "this was not what I thought")?;
+        }
+        for call in
+            parts.iter().filter(|part| part["thoughtSignature"] == SIGNATURE).filter_map(|it| it.get("functionCall"))
+        {
+            require(call["id"] == FILES[0], "the call has lost its id")?;
         }
         let first_call = parts.iter().find(|part| part["functionCall"].is_object());
         require(first_call.is_none_or(|call| call["thoughtSignature"].is_string()), "the call is not signed")?;

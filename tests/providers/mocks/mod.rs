@@ -18,7 +18,7 @@ type Checked<T = ()> = Result<T, String>;
 pub struct Api {
     pub name: &'static str,
     pub model: &'static str,
-    /// What the base URL ends with, and then the rest of a request's path.
+    /// What the base URL ends with, and then the rest of a request's path, where `*` is a model.
     path: (&'static str, &'static str),
     key_header: (&'static str, &'static str),
     reply: fn(&Seen) -> Checked<Vec<Value>>,
@@ -40,7 +40,9 @@ impl Api {
     }
 
     pub fn answer(&self, request: &Seen) -> Answer {
-        if request.method != "POST" || request.path != [self.path.0, self.path.1].concat() {
+        let path = [self.path.0, self.path.1].concat();
+        let is_around = |(start, end): (&str, &str)| request.path.starts_with(start) && request.path.ends_with(end);
+        if request.method != "POST" || !path.split_once('*').map_or(request.path == path, is_around) {
             return self.refusal(404, "unknown URL");
         }
         if request.header(self.key_header.0) != Some(&[self.key_header.1, Model::KEY].concat()) {

@@ -21,6 +21,9 @@ fn reply(request: &Seen) -> Checked<Vec<Value>> {
         items(&body["tools"]).iter().all(|tool| tool["type"] == "function" && is_name(&tool["function"]["name"])),
         "bad tool",
     )?;
+    let schemas =
+        items(&body["tools"]).iter().filter_map(|tool| tool["function"]["parameters"]["properties"].as_object());
+    require(schemas.flatten().all(|(_, schema)| schema.is_object()), "cannot unmarshal bool into api.ToolProperty")?;
     messages.iter().try_for_each(check_message)?;
 
     let pieces = match messages {
@@ -38,10 +41,12 @@ fn reply(request: &Seen) -> Checked<Vec<Value>> {
 }
 
 fn check_message(message: &Value) -> Checked {
-    only_fields(message, "role content thinking images tool_calls tool_name")?;
+    only_fields(message, "role content thinking images tool_calls tool_name tool_call_id")?;
     require(message["content"].is_string(), "cannot unmarshal content into a string")?;
     require(items(&message["images"]).iter().all(|image| !text(image).contains(':')), "illegal base64 data")?;
     require(message["role"] != "tool" || message["tool_name"].is_string(), "a result must name its tool")?;
+    require(message["role"] != "tool" || message["tool_call_id"].is_string(), "a result must name its call")?;
+    require(items(&message["tool_calls"]).iter().all(|call| call["id"].is_string()), "a call must keep its id")?;
     let has_object = |call: &Value| call["function"]["arguments"].is_object();
     require(items(&message["tool_calls"]).iter().all(has_object), "cannot unmarshal arguments into a map")
 }

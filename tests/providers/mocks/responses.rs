@@ -11,7 +11,10 @@ pub const API: Api = Api {
     key_header: ("authorization", "Bearer "),
     reply,
     frame: named_event,
-    error: |message| json!({"error": {"type": "invalid_request_error", "message": message, "code": null}}),
+    error: |message| {
+        let param = message.starts_with("Unsupported value").then_some("reasoning.effort");
+        json!({"error": {"type": "invalid_request_error", "message": message, "param": param, "code": null}})
+    },
 };
 
 fn reasoning() -> Value {
@@ -53,8 +56,16 @@ fn check_options(body: &Value) -> Checked {
         service_tier prompt_cache_key prompt_cache_options prompt_cache_retention";
     only_fields(body, fields)?;
     require(body["store"] == false && body["include"] == json!(["reasoning.encrypted_content"]), "nothing is stored")?;
-    let efforts = ["", "none", "low", "medium", "high", "xhigh"];
-    require(efforts.contains(&text(&body["reasoning"]["effort"])), "Unsupported value for this model")?;
+    let (model, effort) = (text(&body["model"]), text(&body["reasoning"]["effort"]));
+    let refused = match model {
+        "gpt-6-astra" => ["minimal", "none"],
+        "gpt-5.2-pro" => ["none", "low"],
+        _ => ["minimal", "max"],
+    };
+    let unsupported = format!("Unsupported value: '{effort}' is not supported with the '{model}' model.");
+    require(!refused.contains(&effort), &unsupported)?;
+    let samples = body["temperature"].is_null() || effort == "none";
+    require(samples, "Unsupported parameter: 'temperature' is not supported with this model.")?;
     require(text(&body["prompt_cache_key"]).len() <= 64, "prompt_cache_key is too long")?;
     items(&body["tools"]).iter().try_for_each(|tool| {
         only_fields(tool, "type name description parameters strict")?;
