@@ -146,6 +146,8 @@ pub struct Conversation {
     pub thread: Option<String>,
     /// The server or the workspace that it is in.
     pub community: Option<String>,
+    /// The sender of a direct chat, which the host fills in. Where others can join such a chat, check before sending.
+    pub peer: Option<String>,
 }
 
 impl Conversation {

@@ -1,5 +1,5 @@
 //! As much of a Matrix homeserver as the plugin uses. `!team` has Ann, Bob and the bot in it, and a room named `!` and
-//! then a user's id is that user's direct one.
+//! then a user's id is that user's direct one, until somebody else joins it. The bot's own rooms end in a `/`.
 
 use std::sync::{Arc, Condvar, Mutex, MutexGuard};
 use std::time::Duration;
@@ -52,6 +52,11 @@ impl Homeserver {
         self.shared.0.lock().unwrap()
     }
 
+    pub fn join(&self, room: &str, user: &str) {
+        self.state().events.push((room.into(), membership(user)));
+        self.shared.1.notify_all();
+    }
+
     pub fn write(&self, room: &str, sender: &str, text: &str) {
         let mut state = self.state();
         let (id, content) = (format!("$in{}", state.events.len()), json!({"msgtype": "m.text", "body": text}));
@@ -100,6 +105,19 @@ impl Homeserver {
     }
 }
 
+fn membership(user: &str) -> Value {
+    json!({"type": "m.room.member", "state_key": user, "sender": user, "content": {"membership": "join"}})
+}
+
+impl State {
+    fn members<'a>(&'a self, room: &'a str) -> impl Iterator<Item = &'a str> {
+        let first =
+            if room == TEAM { vec![BOT, "@ann:test", "@bob:test"] } else { vec![BOT, room.trim_matches(['!', '/'])] };
+        let later = self.events.iter().filter(move |it| it.0 == room).filter_map(|it| it.1["state_key"].as_str());
+        first.into_iter().chain(later)
+    }
+}
+
 fn error(status: u16, code: &str) -> Answer {
     Answer::json(status, json!({"errcode": code, "error": "refused"}))
 }
@@ -131,10 +149,13 @@ fn answer((state, changed): &Shared, request: &Seen) -> Answer {
             }
             json!({"next_batch": state.events.len().to_string(), "rooms": {"join": rooms}})
         }
-        ("GET", ["rooms", TEAM, "joined_members"]) => {
-            json!({"joined": {BOT: {}, "@ann:test": {"display_name": "Ann"}, "@bob:test": {}}})
+        ("GET", ["rooms", room, "joined_members"]) => {
+            let profile =
+                |user| if user == "@ann:test" && *room == TEAM { json!({"display_name": "Ann"}) } else { json!({}) };
+            json!({"joined": Value::from_iter(state.members(room).map(|user| (user, profile(user))))})
         }
-        ("GET", ["rooms", room, "joined_members"]) => json!({"joined": {BOT: {}, &room[1..]: {}}}),
+        ("GET", ["rooms", room, "state"]) => state.members(room).map(membership).collect(),
+        ("POST", ["createRoom"]) => json!({"room_id": format!("!{}/", request.json()["invite"][0].as_str().unwrap())}),
         ("PUT", ["rooms", _, "typing", BOT]) => json!({}),
         ("POST", ["upload"]) => json!({"content_uri": "mxc://test/file"}),
         ("PUT", ["rooms", "!gone", ..]) => return error(403, "M_FORBIDDEN"),

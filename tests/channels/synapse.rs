@@ -194,8 +194,27 @@ fn a_person_on_synapse_is_paired_and_then_trades_text_images_and_voice() {
     bob.say(&team, "@bot:localhost: while you were out", json!({}));
     (0..55).for_each(|number| drop(bob.say(&team, &format!("chatter {number}"), json!({}))));
     bob.say(&team, "@bot:localhost: and now", json!({}));
-    let _gateway = listening(&home);
+    let gateway = listening(&home);
     bob.wait_for(&team, "re: and now");
     let bodies: Vec<Value> = bob.heard(&team).iter().map(|event| event["content"]["body"].clone()).collect();
     assert_eq!(bodies, ["re: in a thread", "Deploy at five", "re: why?", "re: while you were out", "re: and now"]);
+
+    // Whoever is invited to the direct room can read all of it by accepting.
+    ann.call("POST", &format!("rooms/{room}/invite"), json!({"user_id": "@bob:localhost"}));
+    home.ok(&["message", "send", "-m", "for her eyes"]);
+    let invitations = ann.call("GET", "sync", Value::Null)["rooms"]["invite"].take();
+    let private = invitations.as_object().unwrap().keys().next().unwrap();
+    ann.call("POST", &format!("join/{private}"), json!({}));
+    ann.wait_for(private, "for her eyes");
+    assert!(!json!(ann.heard(&room)).to_string().contains("for her eyes"));
+
+    // An invitation that was passed over is taken up once the config allows it.
+    drop(gateway);
+    let later = ann.make_room(json!({"is_direct": true, "invite": [BOT]}));
+    let gateway = listening(home.configure(json!({"channels": {"matrix": {"autoJoin": "off"}}})));
+    assert_has(gateway.log(), "does not let it join");
+    home.configure(json!({"channels": {"matrix": {"autoJoin": "always"}}}));
+    eventually("the bot", || {
+        ann.call("GET", &format!("rooms/{later}/joined_members"), Value::Null)["joined"].get(BOT).cloned()
+    });
 }

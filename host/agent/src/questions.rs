@@ -36,7 +36,7 @@ impl Respondent {
         let (Route { channel, account, conversation }, here) = (&self.route, sender.conversation.as_ref()?);
         let is_theirs = [&sender.channel, &sender.account, &sender.id].map(Option::as_ref)
             == [channel, account, &self.id].map(Some)
-            && here.id == conversation.id
+            && (here.id == conversation.id || (here.peer.is_some() && here.peer == conversation.peer))
             && (conversation.thread.is_none() || here.thread == conversation.thread);
         let is_words = *origin != Origin::System && message.iter().all(|part| matches!(part, Content::Text { .. }));
         let text = (is_theirs && is_words).then(|| Content::join(message))?;

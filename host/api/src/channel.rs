@@ -106,6 +106,9 @@ pub struct Conversation {
     /// The server or the workspace that it is in.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub community: Option<String>,
+    /// In a direct chat, the one person whose eyes it is for.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub peer: Option<String>,
 }
 
 /// Somebody on a chat service.

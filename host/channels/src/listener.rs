@@ -7,7 +7,7 @@ use std::time::{Duration, Instant};
 use async_trait::async_trait;
 use openclaw_agent::SessionKey;
 use openclaw_api::text::one_line;
-use openclaw_api::{ChannelAction, ChannelError, CommandSpec, Conversation, Inbox, Incoming};
+use openclaw_api::{ChannelAction, ChannelError, ChatKind, CommandSpec, Conversation, Inbox, Incoming};
 use tokio_util::task::AbortOnDropHandle;
 
 use crate::roster::Account;
@@ -129,7 +129,8 @@ impl Inbox for AccountInbox {
         }
     }
 
-    async fn deliver(&self, message: Incoming) -> Result<(), String> {
+    async fn deliver(&self, mut message: Incoming) -> Result<(), String> {
+        message.conversation.peer = (message.kind == ChatKind::Direct).then(|| message.sender.id.clone());
         let route = self.account.route(message.conversation.clone());
         self.channels.receive(route, message).await.map_err(|error| error.to_string())
     }

@@ -83,6 +83,25 @@ impl Matrix {
         Ok(self.get::<Members>(&format!("rooms/{}/joined_members", encode(room)))?.joined)
     }
 
+    /// Whether nobody but the account and `user` can read the room, or could by joining it.
+    pub fn is_private_to(&self, room: &str, user: &str) -> Result<bool> {
+        let (state, mut readers) = (self.look_up(&format!("rooms/{}/state", encode(room)))?, Vec::new());
+        for event in state.as_array().into_iter().flatten() {
+            let field = |name| text(&event["content"][name]);
+            match text(&event["type"]) {
+                "m.room.member" if ["join", "invite"].contains(&field("membership")) => {
+                    readers.push(text(&event["state_key"]))
+                }
+                "m.room.join_rules" if !["invite", "knock", "private"].contains(&field("join_rule")) => {
+                    return Ok(false);
+                }
+                "m.room.history_visibility" if field("history_visibility") == "world_readable" => return Ok(false),
+                _ => {}
+            }
+        }
+        Ok(readers.len() == 2 && readers.contains(&user))
+    }
+
     fn log_in(&self) -> Result<String> {
         let Some(user) = self.user_id.as_ref().filter(|_| self.has("password")) else {
             return Err(Failure::Permanent("it cannot log in: set accessToken, or userId and password".into()));

@@ -14,18 +14,20 @@ pub const VOICE: &str = "org.matrix.msc3245.voice";
 pub struct Room {
     name: Option<String>,
     members: BTreeMap<String, Member>,
+    /// The one other member, if it is a direct chat.
+    peer: Option<String>,
 }
 
 impl Room {
     pub fn load(listener: &Listener, id: &str) -> Result<Self> {
         let name = listener.matrix.look_up(&format!("rooms/{}/state/m.room.name/", encode(id)))?;
-        let room = Self { name: name["name"].as_str().map(String::from), members: listener.matrix.members(id)? };
-        if let Some(other) =
-            room.members.keys().find(|member| **member != listener.me).filter(|_| room.members.len() == 2)
-        {
-            storage::set(&direct_key(other), &id)?;
-        }
-        Ok(room)
+        let members = listener.matrix.members(id)?;
+        let peer = match members.keys().find(|member| **member != listener.me) {
+            Some(other) if members.len() == 2 && listener.matrix.is_private_to(id, other)? => Some(other.clone()),
+            _ => None,
+        };
+        peer.iter().try_for_each(|peer| storage::set(&direct_key(peer), &id))?;
+        Ok(Self { name: name["name"].as_str().map(String::from), members, peer })
     }
 
     fn name_of(&self, user: &str) -> Option<String> {
@@ -41,7 +43,7 @@ impl Listener<'_> {
         if relation["rel_type"] == "m.replace" || !content["body"].is_string() {
             return Ok(None);
         }
-        let is_direct = room.members.len() == 2 && room.members.contains_key(sender);
+        let is_direct = room.peer.as_deref() == Some(sender);
         let root = relation["event_id"].as_str().filter(|_| relation["rel_type"] == "m.thread");
         let thread = match self.matrix.thread_replies.as_str() {
             "off" => None,

@@ -53,7 +53,9 @@ impl Channel for Matrix {
 
     fn send(&self, envelope: &Envelope, mut content: Value) -> Result<String> {
         let reply_to = |id| json!({"event_id": id});
+        let moved = self.former_peer(&envelope.conversation)?.map(|peer| self.direct_room(peer)).transpose()?;
         match (&envelope.conversation.thread, &envelope.reply_to) {
+            _ if moved.is_some() => {}
             (Some(root), replied) => {
                 content["m.relates_to"] = json!({
                     "rel_type": "m.thread",
@@ -65,7 +67,7 @@ impl Channel for Matrix {
             (None, Some(replied)) => content["m.relates_to"] = json!({"m.in_reply_to": reply_to(replied)}),
             (None, None) => {}
         }
-        self.put_event(&envelope.conversation, "m.room.message", &envelope.key, content)
+        self.put_event(moved.as_ref().unwrap_or(&envelope.conversation.id), "m.room.message", &envelope.key, content)
     }
 
     fn send_file(&self, envelope: &Envelope, file: File) -> Result<String> {
@@ -95,15 +97,18 @@ impl Channel for Matrix {
 
     fn resolve(&self, target: &str) -> Result<Conversation> {
         let target = ["user:", "room:", "channel:"].iter().find_map(|it| target.strip_prefix(it)).unwrap_or(target);
-        Ok(Conversation::new(match target.chars().next() {
-            Some('!') => target.into(),
-            Some('#') => self.room_called(target)?,
-            Some('@') => self.direct_room(target)?,
+        Ok(match target.chars().next() {
+            Some('!') => Conversation::new(target),
+            Some('#') => Conversation::new(self.room_called(target)?),
+            Some('@') => Conversation { peer: Some(target.into()), ..Conversation::new(self.direct_room(target)?) },
             _ => return Err(Failure::Permanent(format!("{target} is not @user:server, #alias:server or !room"))),
-        }))
+        })
     }
 
     fn edit(&self, conversation: &Conversation, id: &str, part: Value) -> Result<()> {
+        if self.former_peer(conversation)?.is_some() {
+            return Err(Failure::Permanent("the room is no longer a direct chat".into()));
+        }
         let mut content = part.clone();
         for field in ["body", "formatted_body"] {
             content[field] = format!("* {}", text(&part[field])).into();
@@ -111,7 +116,7 @@ impl Channel for Matrix {
         content["m.new_content"] = part;
         content["m.new_content"]["m.mentions"] = json!({});
         content["m.relates_to"] = json!({"rel_type": "m.replace", "event_id": id});
-        self.put_event(conversation, "m.room.message", &fresh_key(), content).map(drop)
+        self.put_event(&conversation.id, "m.room.message", &fresh_key(), content).map(drop)
     }
 
     fn delete(&self, conversation: &Conversation, id: &str) -> Result<()> {
@@ -121,7 +126,7 @@ impl Channel for Matrix {
 
     fn react(&self, conversation: &Conversation, id: &str, emoji: &str) -> Result<()> {
         let content = json!({"m.relates_to": {"rel_type": "m.annotation", "event_id": id, "key": emoji}});
-        self.put_event(conversation, "m.reaction", &fresh_key(), content).map(drop)
+        self.put_event(&conversation.id, "m.reaction", &fresh_key(), content).map(drop)
     }
 
     fn typing(&self, conversation: &Conversation, on: bool) -> Result<()> {
@@ -133,21 +138,25 @@ impl Channel for Matrix {
 
 impl Matrix {
     /// The server takes a `key` only once.
-    fn put_event(&self, conversation: &Conversation, kind: &str, key: &str, mut content: Value) -> Result<String> {
+    fn put_event(&self, room: &str, kind: &str, key: &str, mut content: Value) -> Result<String> {
         // Without this, a model that writes "@room" would alert everybody.
         content["m.mentions"] = json!({});
-        let sent = self.call("PUT", &format!("rooms/{}/send/{kind}/{key}", encode(&conversation.id)), &content)?;
+        let sent = self.call("PUT", &format!("rooms/{}/send/{kind}/{key}", encode(room)), &content)?;
         Ok(text(&sent["event_id"]).into())
+    }
+
+    /// Whose direct chat this was, if it no longer is. The server is asked, since the listener may be behind, or off.
+    fn former_peer<'a>(&self, conversation: &'a Conversation) -> Result<Option<&'a str>> {
+        let Some(peer) = conversation.peer.as_deref() else { return Ok(None) };
+        Ok((!self.is_private_to(&conversation.id, peer)?).then_some(peer))
     }
 
     /// The room in which only `user` reads, which is made if there is none.
     fn direct_room(&self, user: &str) -> Result<String> {
-        if let Some(room) = storage::get::<String>(&direct_key(user))? {
-            match self.members(&room) {
-                Ok(members) if members.keys().filter(|id| *id != user).count() == 1 => return Ok(room),
-                Err(failure @ Failure::Transient(..)) => return Err(failure),
-                _ => {}
-            }
+        if let Some(room) = storage::get::<String>(&direct_key(user))?
+            && self.is_private_to(&room, user)?
+        {
+            return Ok(room);
         }
         let made =
             self.call("POST", "createRoom", &json!({"preset": "private_chat", "is_direct": true, "invite": [user]}))?;

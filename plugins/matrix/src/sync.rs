@@ -8,7 +8,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::api::{encode, text};
 use crate::event::Room;
-use crate::{Matrix, direct_key};
+use crate::{Matrix, fresh_key};
 
 pub const CURSOR: &str = "cursor";
 const POLL_MS: u32 = 30_000;
@@ -20,6 +20,9 @@ const MAX_PAGES: u32 = 20;
 pub struct Cursor {
     pub user: String,
     since: String,
+    /// The settings that the invitations so far were judged by.
+    #[serde(default)]
+    joins: Value,
 }
 
 pub struct Listener<'a> {
@@ -45,31 +48,47 @@ impl<'a> Listener<'a> {
     }
 
     pub fn run(&mut self) -> Result<()> {
-        let mut since = storage::get::<Cursor>(CURSOR)?.filter(|cursor| cursor.user == self.me).map(|it| it.since);
-        let mut timeout = 0;
+        let cursor = storage::get::<Cursor>(CURSOR)?.filter(|cursor| cursor.user == self.me);
+        let joins = json!([self.matrix.auto_join, self.matrix.auto_join_allowlist]);
+        if cursor.as_ref().is_some_and(|cursor| cursor.joins != joins) {
+            // Only a sync from the start has the invitations that were passed over. A type that no event has keeps it
+            // small, and keeps the server from answering out of its cache.
+            self.consider_invitations(&self.sync(None, 0, json!({"limit": 1, "types": [fresh_key()]}))?)?;
+        }
+        let (mut since, mut timeout) = (cursor.map(|cursor| cursor.since), 0);
         loop {
-            let (none, limit) = (json!({"not_types": ["*"]}), if since.is_some() { PAGE } else { 1 });
-            let room =
-                json!({"timeline": events_wanted(limit), "state": none, "ephemeral": none, "account_data": none});
-            let filter = encode(&json!({"presence": none, "account_data": none, "room": room}).to_string());
-            let after = since.as_ref().map(|since| format!("&since={}", encode(since))).unwrap_or_default();
-            let sync: Value = self.matrix.get(&format!("sync?timeout={timeout}&filter={filter}{after}"))?;
-
+            let sync = self.sync(since.as_deref(), timeout, events_wanted(if since.is_some() { PAGE } else { 1 }))?;
             let rooms = |state: &str| sync["rooms"][state].as_object().into_iter().flatten();
-            rooms("invite").try_for_each(|(room, _)| self.consider_invitation(room))?;
+            self.consider_invitations(&sync)?;
             // What was said before the very first start is history, and not for answering.
             if let Some(since) = &since {
                 rooms("join").try_for_each(|(room, news)| self.read_timeline(room, &news["timeline"], since))?;
             }
             let next = text(&sync["next_batch"]).to_owned();
             if since.is_none() || rooms("invite").chain(rooms("join")).next().is_some() {
-                storage::set(CURSOR, &Cursor { user: self.me.clone(), since: next.clone() })?;
+                storage::set(CURSOR, &Cursor { user: self.me.clone(), since: next.clone(), joins: joins.clone() })?;
             }
             if timeout == 0 {
                 channel::connected(&self.me);
             }
             (since, timeout) = (Some(next), POLL_MS);
         }
+    }
+
+    fn sync(&self, since: Option<&str>, timeout: u32, timeline: Value) -> Result<Value> {
+        let none = json!({"not_types": ["*"]});
+        let room = json!({"timeline": timeline, "state": none, "ephemeral": none, "account_data": none});
+        let filter = encode(&json!({"presence": none, "account_data": none, "room": room}).to_string());
+        let after = since.map(|since| format!("&since={}", encode(since))).unwrap_or_default();
+        self.matrix.get(&format!("sync?timeout={timeout}&filter={filter}{after}"))
+    }
+
+    fn consider_invitations(&self, sync: &Value) -> Result<()> {
+        sync["rooms"]["invite"]
+            .as_object()
+            .into_iter()
+            .flatten()
+            .try_for_each(|(room, _)| self.consider_invitation(room))
     }
 
     fn consider_invitation(&self, room: &str) -> Result<()> {
@@ -111,14 +130,11 @@ impl<'a> Listener<'a> {
             None => {}
         }
         let is_message = |event: &Value| event["state_key"].is_null();
-        if !events.iter().all(is_message) {
+        if !events.iter().all(is_message) || timeline["limited"] == true {
             self.rooms.remove(id);
         }
         for event in &events {
             match text(&event["type"]) {
-                "m.room.member" if event["content"]["membership"] == "leave" => {
-                    forget_direct(id, text(&event["state_key"]))?
-                }
                 "m.room.encrypted" => log::warn(&format!("cannot read a message in {id}: the room is encrypted")),
                 "m.room.message" if event["sender"] != self.me.as_str() => self.deliver(id, event)?,
                 _ => {}
@@ -156,12 +172,6 @@ impl<'a> Listener<'a> {
 }
 
 fn events_wanted(limit: u32) -> Value {
-    json!({"limit": limit, "types": ["m.room.message", "m.room.encrypted", "m.room.member", "m.room.name"]})
-}
-
-fn forget_direct(room: &str, user: &str) -> Result<()> {
-    if storage::get::<String>(&direct_key(user))?.is_some_and(|direct| direct == room) {
-        storage::delete(&direct_key(user))?;
-    }
-    Ok(())
+    let types = ["message", "encrypted", "member", "name", "join_rules", "history_visibility"];
+    json!({"limit": limit, "types": types.map(|kind| format!("m.room.{kind}"))})
 }
