@@ -36,6 +36,32 @@ fn only_an_owner_is_asked_for_approval_and_only_an_owner_can_give_it() {
 }
 
 #[test]
+fn what_is_for_the_owners_eyes_leaves_their_direct_room_once_somebody_else_joins_it() {
+    let (server, model) = (Homeserver::start(), Model::start(obey));
+    let home = home(&server, &model, json!({"tools": {"ask": ["ls"], "toolsBySender": {BOB: {"alsoAllow": ["ls"]}}}}));
+    home.write(home.workspace.join("found.txt"), "");
+    let (gateway, shared, private) = (listening(&home), direct(ANN), direct(ANN) + "/");
+    server.ask(ANN, "my secret", "re: my secret");
+    let request = server.ask(ANN, "call ls {}", "Approval needed");
+
+    server.join(&shared, "@eve:test");
+    server.write(&direct(BOB), BOB, "call ls {}");
+    server.wait_for(&private, "who is not the owner");
+    server.write(&private, ANN, &format!("/approve {} allow-once", &request.split("/approve ").nth(1).unwrap()[..8]));
+    server.wait_for(&private, "found.txt");
+    server.write(&shared, ANN, "@bot:test: in company");
+    server.wait_for(&shared, "re: in company");
+    assert!(!model.requests().last().unwrap().to_string().contains("my secret"));
+
+    // No listener sees this one.
+    drop(gateway);
+    server.join(&direct(BOB), "@eve:test");
+    home.ok(&["message", "send", "-t", BOB, "-m", "for Bob"]);
+    assert_eq!(server.shown(&(direct(BOB) + "/")), ["for Bob"]);
+    assert_eq!(server.shown(&shared).len(), 3);
+}
+
+#[test]
 fn the_operator_and_the_owner_send_anywhere_and_others_only_where_they_are() {
     let (server, model) = (Homeserver::start(), Model::start(obey));
     assert_has(Home::new().fails(&["message", "send", "-t", "1", "-m", "hi"]), "no chat channel is on");
@@ -170,4 +196,22 @@ fn the_reply_to_an_operators_turn_is_delivered_where_they_say_and_only_once() {
     client.call("agent", json!({"message": "and gone", "deliver": true, "to": TEAM})).unwrap();
     drop(client);
     server.wait_for(TEAM, "re: and gone");
+}
+
+#[test]
+fn a_channel_can_withhold_actions_and_changes_to_the_config_even_from_the_owner() {
+    let (server, model) = (Homeserver::start(), Model::start(obey));
+    let matrix = json!({"actions": {"messages": false}, "configWrites": false});
+    let mut home = home(&server, &model, json!({"channels": {"matrix": matrix}, "commands": {"config": true}}));
+    let gateway = listening(&home);
+    let send = r#"call message {"message": "a note"}"#;
+    server.ask(ANN, send, "actions.messages is false");
+    server.ask(ANN, r#"call message {"action": "react", "messageId": "$in0", "emoji": "x"}"#, "\"done\"");
+    server.ask(ANN, "/config get commands.config", "configWrites");
+
+    drop(gateway);
+    let matrix = json!({"actions": {"messages": true}, "configWrites": true});
+    let _gateway = listening(home.configure(json!({"channels": {"matrix": matrix}})));
+    server.ask(ANN, send, "\"sent\"");
+    server.ask(ANN, "/config get commands.config", "true");
 }

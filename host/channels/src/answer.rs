@@ -68,7 +68,7 @@ impl Channels {
         place: Option<Place>,
         leaving: Leaving,
     ) -> Result<Option<Outcome>, TurnError> {
-        let (mut turn, written) = (admitted.turn(), Written::default());
+        let (mut turn, written) = (admitted.turn(account), Written::default());
         if matches!(admitted.attempt, Attempt::First | Attempt::Again) {
             self.add_attachments(agents, account, &admitted.received, &mut turn).await?;
             if turn.message.is_empty() {
@@ -170,7 +170,7 @@ impl Channels {
 
 impl Admitted {
     /// Without the attachments.
-    fn turn(&self) -> Turn {
+    fn turn(&self, account: &Account) -> Turn {
         let (Received { route, message, .. }, admission) = (&self.received, &self.admission);
         let text = Some(message.text.trim()).filter(|text| !text.is_empty()).map(Content::text);
         let sender = Sender {
@@ -194,7 +194,7 @@ impl Admitted {
             attempt: self.attempt.clone(),
             origin,
             sender,
-            may_administer: admission.owner,
+            may_administer: admission.owner && account.settings.config_writes != Some(false),
             may_approve: admission.owner,
             extra_system_prompt: admission.instructions.clone(),
             ..Turn::new(Self::turn_id(&self.key), self.session.clone(), text.into_iter().collect())

@@ -47,6 +47,18 @@ enum Action {
     Delete,
 }
 
+impl Action {
+    /// The keys under an account's `actions` that turn it off.
+    fn switches(self) -> &'static [&'static str] {
+        match self {
+            Self::Send => &["sendMessage", "messages"],
+            Self::Edit => &["editMessage", "messages"],
+            Self::Delete => &["deleteMessage", "messages"],
+            Self::React => &["reactions"],
+        }
+    }
+}
+
 impl MessageRequest {
     fn address(&self) -> Address {
         let given = |field: &Option<String>| field.clone().filter(|text| !text.is_empty());
@@ -223,7 +235,11 @@ impl Tool for MessageTool {
             return Err(ToolError::Denied("only the owner can have a message changed".into()));
         }
         let route = channels.destination(&call.caller, &request).await?;
-        let dispatcher = channels.agents()?.dispatcher();
+        let (account, dispatcher) = (channels.account(&route).map_err(Error::from)?, channels.agents()?.dispatcher());
+        let is_off = |key: &&&str| account.settings.actions.get(**key) == Some(&Value::Bool(false));
+        if let Some(key) = request.action.switches().iter().find(is_off) {
+            return Err(ToolError::Denied(format!("actions.{key} is false for the channel {}", account.name())));
+        }
         let file = match request.media.as_ref().filter(|path| !path.is_empty()) {
             Some(_) if !dispatcher.allows(&call.caller, "read") => {
                 return Err(ToolError::Denied("sending a file needs the `read` tool, with no approval".into()));

@@ -165,6 +165,11 @@ pub struct AccountSettings {
     pub media_max_mb: Option<f64>,
     pub ack_reaction: Option<String>,
     pub commands: CommandSettings,
+    /// False turns off `/config`, `/plugins`, `/debug` and `/bash` here, even for the owner.
+    pub config_writes: Option<bool>,
+    /// What the `message` tool may do here: `sendMessage`, `editMessage` and `deleteMessage`, or `messages` for all
+    /// three, and `reactions`. Each is on unless it is false.
+    pub actions: Map<String, Value>,
     /// The plugin's own.
     #[serde(flatten)]
     pub rest: Map<String, Value>,

@@ -84,6 +84,9 @@ impl CommandSettings {
             _ if !self.is_on(command) => Err(format!("/{name} is off; set commands.{name} to true to turn it on")),
             _ if !turn.sender.owner => Err(format!("only the owner can use /{name}")),
             Access::Approver if !turn.may_approve => Err(format!("/{name} needs the scope operator.approvals")),
+            Access::Admin if !turn.may_administer && turn.sender.account.is_some() => {
+                Err(format!("/{name} is off on this channel, because its configWrites is false"))
+            }
             Access::Admin if !turn.may_administer => Err(format!("/{name} needs the scope operator.admin")),
             _ => Ok(()),
         }
