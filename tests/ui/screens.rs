@@ -68,7 +68,8 @@ fn the_canvas_runs_the_agents_page_and_reaches_nothing() {
     let html = format!(
         "<style>@keyframes in {{ from {{ opacity: 0 }} }} canvas {{ animation: in 1s }} body {{ margin: 0 }}</style>\
          <!-- a -- b --><h1 @click=go>图表\u{1}</h1><a href={0}/c>more</a><img src={0}/a>\
-         <div style='margin: 200vh 0'><canvas></canvas></div><script>var sum = 6 * 7</script>",
+         <form action={0}/e onsubmit='sum *= 7'></form>\
+         <div style='margin: 200vh 0'><canvas></canvas></div><script>var sum = 6</script>",
         outside.url()
     );
     let model = Model::script([Says::call("canvas", json!({"action": "present", "html": html})), Says::Results]);
@@ -81,7 +82,7 @@ fn the_canvas_runs_the_agents_page_and_reaches_nothing() {
     page.say("Draw it");
     page.shows("done: Shown on Control UI.");
     page.shows("Written by the agent");
-    let draw = "document.querySelector('a').click();
+    let draw = "document.querySelector('a').click(); document.forms[0].requestSubmit();
         const chart = document.querySelector('canvas'), pen = chart.getContext('2d');
         pen.fillStyle = 'rgb(9, 99, 199)'; pen.fillRect(0, 0, 99, 99); chart.scrollIntoView();
         Promise.resolve(document.querySelector('h1').textContent.slice(0, 2) + sum)";
@@ -106,7 +107,8 @@ fn the_canvas_runs_the_agents_page_and_reaches_nothing() {
     page.has(".canvas[hidden]");
 
     gateway.call("canvas", json!({"action": "present"})).unwrap();
-    eval(&format!("setTimeout(() => location = '{}/d', 500)", outside.url())).unwrap();
+    let leave = format!("new Promise(() => location = '{}/d')", outside.url());
+    assert_has(eval(&leave).unwrap_err(), "the page left the canvas");
     page.has(".canvas[hidden]");
     assert_has(eval("1").unwrap_err(), "the canvas is empty");
     assert!(outside.seen().is_empty());

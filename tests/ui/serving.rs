@@ -19,7 +19,7 @@ fn the_page_needs_no_token_and_comes_under_a_strict_policy() {
     let canvas = gateway.send("/ui/canvas", &[], None);
     assert_has(
         canvas.headers()["content-security-policy"].to_str().unwrap(),
-        "sandbox allow-scripts; default-src 'none'",
+        "sandbox allow-scripts allow-forms; default-src 'none'",
     );
 
     let script = gateway.send("/ui/chat/view.js", &[], None);

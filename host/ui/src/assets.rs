@@ -11,9 +11,10 @@ const PAGE_POLICY: &str = "default-src 'none'; script-src 'self'; style-src 'sel
     img-src 'self' data:; media-src data:; frame-src 'self'; base-uri 'none'; form-action 'none'; \
     frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'";
 /// The agent's own page may run any script that it brings, but has no origin, and can fetch nothing.
-const CANVAS_POLICY: &str = "sandbox allow-scripts; default-src 'none'; script-src 'unsafe-inline' 'unsafe-eval'; \
-    style-src 'unsafe-inline'; img-src data: blob:; media-src data: blob:; font-src data:; base-uri 'none'; \
-    form-action 'none'; frame-ancestors 'self'";
+/// Its forms fire their events, and go nowhere.
+const CANVAS_POLICY: &str = "sandbox allow-scripts allow-forms; default-src 'none'; \
+    script-src 'unsafe-inline' 'unsafe-eval'; style-src 'unsafe-inline'; img-src data: blob:; media-src data: blob:; \
+    font-src data:; base-uri 'none'; form-action 'none'; frame-ancestors 'self'";
 
 static ASSETS: &[Asset] = include!(concat!(env!("OUT_DIR"), "/assets.rs"));
 

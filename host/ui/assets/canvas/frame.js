@@ -16,6 +16,7 @@
       document.open();
       addEventListener("message", receive);
       addEventListener("click", stay);
+      addEventListener("submit", stay);
       addEventListener("pagehide", () => port.postMessage({ left: true }));
       const loaded = new Promise((resolve) => addEventListener("load", resolve));
       document.write(html);
@@ -48,11 +49,11 @@
     },
   };
 
-  /** A link could only put an error in the page's place. @param {MouseEvent} event */
+  /** A link or a form could only put an error in the page's place. @param {Event} event */
   const stay = (event) => {
-    if (event.target instanceof Element && event.target.closest("a[href]:not([href^='#'], [href^='javascript:'])")) {
-      event.preventDefault();
-    }
+    const link = "a[href]:not([href^='#'], [href^='javascript:'])";
+    const way = event.type === "submit" ? "form:not([method=dialog])" : link;
+    if (event.target instanceof Element && event.target.closest(way)) event.preventDefault();
   };
 
   /** The page, with what was drawn, typed or scrolled written into it, since a picture of it runs no script. */

@@ -16,21 +16,26 @@ export function canvasPanel(gateway) {
   /** @type {HTMLIFrameElement | undefined} */
   let frame;
 
+  /** Fails the latest request, unless it has been answered. @type {(error: Error) => void} */
+  let interrupt;
+  const forget = () => {
+    frame = undefined;
+    hide();
+    interrupt(new Error("the page left the canvas, which shows no other"));
+  };
+
   /** @type {(command: string, params: object) => Promise<object>} */
   const ask = (command, params) =>
     new Promise((resolve, reject) => {
       if (!frame) throw new Error("the canvas is empty; present some HTML first");
       const [asked, { port1, port2 }] = [frame, new MessageChannel()];
+      interrupt = reject;
       port1.addEventListener("message", ({ data }) => {
         // The port of `present` stays open, to say when a script takes the frame elsewhere.
         if (data.left || command !== "present") port1.close();
-        if (data.left && frame === asked) {
-          frame = undefined;
-          hide();
-        }
-        if (data.left) reject(new Error("the page left the canvas, which shows no other"));
-        else if (data.error === undefined) resolve(data.payload);
-        else reject(new Error(String(data.error)));
+        if (data.left && frame === asked) forget();
+        else if (data.payload) resolve(data.payload);
+        else reject(new Error(String(data.error ?? "another page took its place")));
       });
       port1.start();
       frame.contentWindow?.postMessage({ command, params }, "*", [port2]);
@@ -42,7 +47,7 @@ export function canvasPanel(gateway) {
     if (html == null && !frame) throw new Error("there is nothing to show again; give `html`");
     panel.hidden = false;
     if (html == null) return {};
-    const fresh = h("iframe", { src: "ui/canvas", sandbox: "allow-scripts", title: "The agent's canvas" });
+    const fresh = h("iframe", { src: "ui/canvas", sandbox: "allow-scripts allow-forms", title: "The agent's canvas" });
     fresh.style.maxWidth = placement?.width ? `${placement.width}px` : "";
     fresh.style.maxHeight = placement?.height ? `${placement.height}px` : "";
     fill(stage, (frame = fresh));
