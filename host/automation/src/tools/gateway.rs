@@ -7,7 +7,7 @@ use openclaw_config::{Change, Config, Key, is_secret_name};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, approve};
+use super::Action;
 use crate::Automation;
 
 /// The only keys that change without the operator. A model is not one: policy can differ by provider.
@@ -114,7 +114,7 @@ async fn change(automation: &Automation, call: &Call, path: &str, value: Option<
     }
     if !is_harmless(&key, value.as_ref()) {
         let risk = "A setting can give the agent more power, or send your keys and conversations elsewhere.";
-        approve(call, Gateway::NAME, title, risk).await?;
+        call.require_approval(Gateway::NAME, title, risk).await?;
     }
     automation
         .control(move |control| {

@@ -11,11 +11,9 @@ use std::sync::Arc;
 
 use async_trait::async_trait;
 use openclaw_agent::OperatorQuestion;
-use openclaw_api::{
-    Approval, ApprovalKind, ApprovalRequest, Call, Caller, NoAnswer, Tool, ToolError, ToolOutput, ToolSpec,
-};
+use openclaw_api::{Call, Caller, NoAnswer, Tool, ToolError, ToolOutput, ToolSpec};
 use serde::de::DeserializeOwned;
-use serde_json::{Map, Value};
+use serde_json::Value;
 
 use crate::{Automation, CronRequest};
 
@@ -73,19 +71,6 @@ impl<A: Action> Tool for ActionTool<A> {
         let invalid = |error| ToolError::InvalidArguments(format!("bad arguments for {}: {error}", A::NAME));
         let action: A = serde_json::from_value(args).map_err(invalid)?;
         action.run(&self.automation, call).await.map(ToolOutput::text)
-    }
-}
-
-/// Fails unless the operator agrees.
-async fn approve(call: &Call, tool: &str, title: String, description: &str) -> Result<(), ToolError> {
-    let (kind, fields) = (ApprovalKind::Plugin, Map::from_iter([("toolName".into(), tool.into())]));
-    match call
-        .approve(ApprovalRequest { kind, title, description: description.into(), can_remember: false, fields })
-        .await
-    {
-        Ok(Approval::AllowOnce | Approval::AllowAlways) => Ok(()),
-        Ok(Approval::Deny) => Err(ToolError::Denied("the operator denied this; nothing was changed".into())),
-        Err(silence) => Err(ToolError::Denied(format!("this needs approval, but {silence}"))),
     }
 }
 

@@ -8,7 +8,7 @@ use openclaw_config::{Paths, dotenv, is_secret_name};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
-use super::{Action, approve, ask};
+use super::{Action, ask};
 use crate::Automation;
 
 const MAX_VALUE_BYTES: usize = 16 << 10;
@@ -64,7 +64,7 @@ impl Action for Secrets {
                 Ok(format!("Saved. Refer to it in config as ${{{name}}}.{caveat}"))
             }
             Self::Delete { name } if saved.contains(&name) => {
-                approve(call, Self::NAME, format!("Delete the saved {name}"), "This cannot be undone.").await?;
+                call.require_approval(Self::NAME, format!("Delete the saved {name}"), "This cannot be undone.").await?;
                 save(automation, paths, &name, None).await.map(|()| "Deleted.".into())
             }
             Self::Delete { name } => Err(ToolError::InvalidArguments(format!("no secret {name} is saved"))),
