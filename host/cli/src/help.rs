@@ -71,9 +71,15 @@ mod tests {
 
     /// How the `openclaw` command in a line of shell fails to parse, if there is one and it does.
     fn fault(line: &str) -> Option<ErrorKind> {
-        let words = shlex::split(line)?.into_iter().skip_while(|word| word != "openclaw");
-        let words: Vec<_> = words.take_while(|word| !["|", "<", ">"].contains(&word.as_str())).collect();
-        match Cli::try_parse_from(words.get(1).and(Some(&words))?) {
+        let words = shlex::split(line.rsplit_once("| openclaw").map_or(line, |(input, _)| &line[input.len() + 1..]))?;
+        let words = words.into_iter().skip_while(|word| word == "$" || word.contains('='));
+        let words = words.take_while(|word| !["|", "<", ">"].contains(&word.as_str()));
+        // Some options want a folder that exists.
+        let words: Vec<_> = words.map(|word| if word.starts_with("~/") { ".".into() } else { word }).collect();
+        if words.len() < 2 || words[0] != "openclaw" {
+            return None;
+        }
+        match Cli::try_parse_from(words) {
             Ok(Cli { command: crate::Command::OfPlugin(_) }) => Some(ErrorKind::InvalidSubcommand),
             parsed => parsed.err().map(|error| error.kind()),
         }
@@ -107,10 +113,12 @@ mod tests {
             checked += lines.len();
             faults.extend(lines.into_iter().filter_map(|line| Some((line, fault(line)?))));
 
-            // In a sentence, a command has placeholders, and may leave arguments out.
+            // In a sentence, a command has placeholders and alternatives, and may leave arguments out.
             let spans = text.split("```").step_by(2).flat_map(|prose| prose.split('`').skip(1).step_by(2));
             let named = spans.filter(|span| span.starts_with("openclaw "));
-            let found = named.filter_map(|span| Some((span, fault(&span.replace(['[', ']', '…'], ""))?)));
+            let first_form =
+                |span: &str| span.replace(['[', ']', '…'], "").replace(r"\|", " | ").replace(" or ", " | ");
+            let found = named.filter_map(|span| Some((span, fault(&first_form(span))?)));
             faults.extend(found.filter(|it| matches!(it.1, ErrorKind::UnknownArgument | ErrorKind::InvalidSubcommand)));
         }
         assert!(checked > 50 && faults.is_empty(), "{faults:#?}");
