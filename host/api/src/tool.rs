@@ -6,11 +6,9 @@ use std::time::Duration;
 
 use async_trait::async_trait;
 use serde::{Deserialize, Serialize};
-use serde_json::{Map, Value};
+use serde_json::Value;
 
-use crate::{
-    Approval, ApprovalKind, ApprovalRequest, Content, Deadline, LazySkills, ModelRef, NoAnswer, Reply, TimedOut,
-};
+use crate::{Approval, ApprovalRequest, Content, Deadline, LazySkills, ModelRef, NoAnswer, Reply, TimedOut};
 
 /// What a model is told about a tool.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -166,17 +164,6 @@ impl Call {
     pub fn within(&self, limit: impl Into<Option<Duration>>) -> Self {
         Self { deadline: self.deadline.child(limit.into()), ..self.clone() }
     }
-
-    /// Fails unless the operator agrees to this one use of `tool`. `title` says what it would do.
-    pub async fn confirm(&self, tool: &str, title: String, why: &str) -> Result<(), ToolError> {
-        let (kind, fields) = (ApprovalKind::Plugin, Map::from_iter([("toolName".into(), tool.into())]));
-        let request = ApprovalRequest { kind, title, description: why.into(), can_remember: false, fields };
-        match self.approve(request).await {
-            Ok(Approval::AllowOnce | Approval::AllowAlways) => Ok(()),
-            Ok(Approval::Deny) => Err(ToolError::Denied(format!("the operator denied this call to {tool}"))),
-            Err(silence) => Err(ToolError::Denied(format!("{tool} needs approval ({why}), but {silence}"))),
-        }
-    }
 }
 
 /// What running code can ask of the host.
@@ -213,14 +200,8 @@ pub trait Host: Send + Sync {
         Err("no embedding model is set".into())
     }
 
-    /// Like [`Self::complete`], with a say in the model and in how it is asked.
+    /// Asks a model one question, with no tools. Unless the inquiry names one, it is the caller's.
     async fn inquire(self: Arc<Self>, _parent: &Call, _inquiry: crate::Inquiry) -> Result<Reply, String> {
         Err("no model is set".into())
-    }
-
-    /// Asks the caller's model one question, with no tools.
-    async fn complete(self: Arc<Self>, parent: &Call, system: &str, prompt: &str) -> Result<Reply, String> {
-        let content = vec![Content::text(prompt)];
-        self.inquire(parent, crate::Inquiry { system: system.into(), content, ..Default::default() }).await
     }
 }
