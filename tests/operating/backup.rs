@@ -57,3 +57,28 @@ fn a_damaged_or_foreign_archive_leaves_nothing_and_an_outside_workspace_is_kept_
     assert_has(restore(&bytes).stdout, "move it back");
     assert_eq!(home.read(format!("restored/elsewhere{}/work/a.md", home.dir.display())), "a note");
 }
+
+#[test]
+fn the_database_of_a_chat_account_is_saved_as_a_snapshot_and_checked_by_the_doctor() {
+    let home = Home::with(json!({}));
+    let (folder, name) = ("host/storage/matrix", "matrix.37a8eec1ce19687d.sqlite");
+    let own = home.write(format!(".openclaw/{folder}/own.sqlite"), "a plugin's own file");
+    let open = rusqlite::Connection::open(own.with_file_name(name)).unwrap();
+    open.execute_batch("PRAGMA journal_mode = WAL; CREATE TABLE cursor AS SELECT 7 AS at").unwrap();
+    let link = "other.0123456789abcdef.sqlite";
+    std::os::unix::fs::symlink(name, own.with_file_name(link)).unwrap();
+    let made = home.json(&["backup", "create", "--json", "--output", home.dir.to_str().unwrap()]);
+    let target = home.dir.join("restored");
+    home.ok(&["backup", "restore", made["archivePath"].as_str().unwrap(), "--target", target.to_str().unwrap()]);
+
+    assert_eq!(target.join(folder).read_dir().unwrap().count(), 3, "no journal is copied");
+    assert!(target.join(folder).join(link).is_symlink());
+    assert_eq!(home.read(format!("restored/{folder}/own.sqlite")), "a plugin's own file");
+    let restored = rusqlite::Connection::open(target.join(folder).join(name)).unwrap();
+    assert_eq!(restored.query_row("SELECT at FROM cursor", [], |row| row.get(0)), Ok(7));
+
+    assert!(!home.run(&["doctor"]).stdout.contains(".sqlite"));
+    drop(open);
+    home.write(format!(".openclaw/{folder}/{name}"), "no database ".repeat(100));
+    assert_has(home.run(&["doctor"]).stdout, name);
+}

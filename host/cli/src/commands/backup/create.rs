@@ -12,7 +12,7 @@ use serde_json::json;
 use tempfile::NamedTempFile;
 use walkdir::{DirEntry, WalkDir};
 
-use super::{ELSEWHERE, LABEL, Label, VERSION};
+use super::{ELSEWHERE, LABEL, Label, VERSION, is_database};
 use crate::output;
 
 /// What we read in the state folder. The rest of it is OpenClaw's own.
@@ -90,14 +90,10 @@ fn roots(config: &Config, state: &Path, with_workspaces: bool) -> Result<Vec<(Pa
 }
 
 fn is_passing(path: &Path, host: &Path) -> bool {
-    // A database's snapshot has what these hold.
+    // A database's snapshot has what its journal holds.
     let is_journal = path.extension().is_some_and(|it| it == "sqlite-wal" || it == "sqlite-shm");
-    path.strip_prefix(host).is_ok_and(|name| PASSING.iter().any(|it| name == *it) || is_journal && is_ours(name))
-}
-
-/// Whether a file in `host` is where we keep databases, rather than among a plugin's own files.
-fn is_ours(name: &Path) -> bool {
-    name.parent().is_some_and(|folder| folder == "" || folder == "storage")
+    path.strip_prefix(host).is_ok_and(|name| PASSING.iter().any(|it| name == *it))
+        || is_journal && is_database(&path.with_extension("sqlite"), host)
 }
 
 struct Archive {
@@ -116,9 +112,7 @@ impl Archive {
     /// Sockets and pipes are left out, and so is a file that has gone since it was listed.
     fn add(&mut self, entry: &DirEntry, name: &Path) -> Result<()> {
         let (path, kind) = (entry.path(), entry.file_type());
-        let is_database =
-            path.extension().is_some_and(|it| it == "sqlite") && path.strip_prefix(&self.host).is_ok_and(is_ours);
-        let added = if is_database {
+        let added = if is_database(path, &self.host) {
             let snapshot = NamedTempFile::new_in(self.host.parent().unwrap_or(path))?;
             openclaw_store::snapshot(path, snapshot.path())?;
             self.add_file(snapshot.path(), name)

@@ -4,8 +4,10 @@ use std::path::Path;
 
 use openclaw_config::Paths;
 use rustix::fs::{Access, access, statvfs};
+use walkdir::{DirEntry, WalkDir};
 
 use super::Report;
+use crate::commands::backup::is_database;
 
 const LEAST_FREE_BYTES: u64 = 1 << 20;
 
@@ -24,9 +26,8 @@ pub fn check(report: &mut Report, paths: &Paths) {
     if let Some(folder) = host.ancestors().find(|folder| folder.exists()) {
         check_room(report, folder);
     }
-    let files = [host.join("storage"), host].into_iter().filter_map(|folder| folder.read_dir().ok()).flatten();
-    let databases =
-        files.flatten().map(|entry| entry.path()).filter(|file| file.extension() == Some("sqlite".as_ref()));
+    let files = WalkDir::new(&host).max_depth(3).into_iter().flatten().map(DirEntry::into_path);
+    let databases = files.filter(|file| is_database(file, &host));
     databases.filter_map(|file| openclaw_store::verify(&file).err()).for_each(|error| report.error(error, ""));
     if paths.state().join("state/openclaw.sqlite").exists() {
         report.begin("openclaw");
