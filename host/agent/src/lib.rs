@@ -81,6 +81,7 @@ pub fn describe(schema: &mut Schema) {
     settings::describe(schema);
     options::describe(schema);
     inquiry::describe(schema);
+    slots::describe(schema);
 }
 
 pub struct Agents {

@@ -9,6 +9,11 @@ use openclaw_config::{Config, ConfigError, Key, Schema, SecretInput};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+pub fn describe(schema: &mut Schema) {
+    schema.add::<CompactionSettings>(&["agents.defaults.compaction"]);
+    schema.add::<SearchSettings>(&["memory.search", "agents.entries.*.memory.search"]);
+}
+
 pub struct Slots {
     pub context_engine: Option<Arc<dyn ContextEngine>>,
     pub embedders: Vec<Arc<dyn Embedder>>,
@@ -68,12 +73,6 @@ pub struct Query {
 }
 
 impl Slots {
-    pub fn describe(schema: &mut Schema) {
-        schema.add::<CompactionSettings>(&["agents.defaults.compaction"]);
-        schema.reserve(&["agents.defaults.compaction.mode"]);
-        schema.add::<SearchSettings>(&["memory.search", "agents.entries.*.memory.search"]);
-    }
-
     /// The settings, with no plugins yet.
     pub fn load(config: &Config) -> Result<Self, ConfigError> {
         let searches = config.agent_ids().into_iter().map(|id| Ok((id.into(), SearchSettings::load(config, id)?)));

@@ -3,7 +3,6 @@
 use std::sync::{Arc, Weak};
 
 use anyhow::{Context, Result};
-use openclaw_agent::SessionKey;
 use openclaw_automation::Reconfigure;
 use openclaw_config::{Change, Key};
 use openclaw_gateway::{Method, RpcError, Scope};
@@ -46,7 +45,6 @@ async fn manage_jobs(app: Weak<App>, method: &str, mut params: Value) -> Result<
     let (wiring, app) = app.upgrade().and_then(|app| Some((app.wiring()?, app))).context("the gateway is stopping")?;
     let action = method.trim_start_matches("cron.");
     params.as_object_mut().context("params must be an object")?.insert("action".into(), action.into());
-    let session = SessionKey::resolve(wiring.dispatcher.config(), params["agentId"].as_str(), None);
-    let caller = wiring.dispatcher.caller(&session.map_err(anyhow::Error::msg)?, None)?;
+    let caller = wiring.caller(params["agentId"].as_str(), None)?;
     Ok(app.automation.manage_jobs(&caller, serde_json::from_value(params)?).await?)
 }

@@ -5,6 +5,7 @@ use std::sync::{Arc, Weak};
 use anyhow::{Context, Result, bail, ensure};
 use async_trait::async_trait;
 use openclaw_agent::Controls;
+use openclaw_api::text::first_word;
 use openclaw_api::{Caller, ExecChoices};
 use openclaw_config::{Change, Config, Env, Key, parse_json5};
 use openclaw_exec::Exec;
@@ -47,7 +48,7 @@ impl Controls for AppControls {
     async fn administer(&self, command: &'static str, args: String) -> Result<String, String> {
         let app = self.0.upgrade().ok_or("the gateway is stopping")?;
         let answer = tokio::task::spawn_blocking(move || {
-            let (action, rest) = args.split_once(char::is_whitespace).unwrap_or((&args, ""));
+            let (action, rest) = first_word(&args);
             let run = match command {
                 "config" => edit_config,
                 "debug" => override_config,

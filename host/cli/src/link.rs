@@ -64,6 +64,11 @@ pub fn reload_gateway(config: &Config) -> Result<()> {
     block_on(reload).context("the change is saved, but the running gateway has not applied it")
 }
 
+/// Makes one request that needs nobody's approval.
+pub fn call(config: &Arc<Config>, method: &str, params: Value) -> Result<Value> {
+    Link::with(config, async |link| Ok(link.client.call(method, params).await?))
+}
+
 pub struct Link {
     pub client: Client,
     local: Option<(Arc<App>, Arc<Gateway>)>,

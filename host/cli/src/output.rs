@@ -6,6 +6,7 @@ use std::process::ExitCode;
 
 use openclaw_api::text::{one_line, printable};
 use serde::Serialize;
+use serde_json::Value;
 
 /// Prints a line of a command's result.
 macro_rules! say {
@@ -52,6 +53,21 @@ pub fn json(value: &impl Serialize) -> anyhow::Result<()> {
 
 pub fn message(text: &str) {
     let _ = io::stderr().write_all(printable(text).as_bytes());
+}
+
+/// A field of the gateway's answer, as it is shown. One that is missing is empty.
+pub fn cell(value: &Value) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::Bool(yes) => if *yes { "yes" } else { "no" }.into(),
+        Value::String(text) => text.clone(),
+        other => other.to_string(),
+    }
+}
+
+/// A list in the gateway's answer. One that is missing is empty.
+pub fn items(list: &Value) -> impl Iterator<Item = &Value> {
+    list.as_array().into_iter().flatten()
 }
 
 /// Columns as wide as their widest cell. The last may run on.

@@ -4,7 +4,7 @@ mod wiring;
 
 use std::sync::Arc;
 
-use anyhow::Result;
+use anyhow::{Context, Result};
 use openclaw_agent::{Agents, Services};
 use openclaw_api::{Digest, PluginSetup};
 use openclaw_automation::Automation;
@@ -24,7 +24,7 @@ use parking_lot::Mutex;
 use tokio::sync::watch;
 
 pub use self::wiring::{Wiring, schema};
-use crate::commands::gateway::methods;
+use crate::commands::gateway::{channels, methods, sessions};
 use crate::controls::{AppControls, Overrides};
 use crate::watch::Problems;
 
@@ -35,8 +35,20 @@ pub fn load_config() -> Result<Arc<Config>> {
     Overrides::default().load_config()
 }
 
+/// The agent that `--agent` names, or else the default one.
+pub fn choose_agent<'a>(config: &'a Config, name: Option<&str>) -> Result<&'a str> {
+    let Some(name) = name else { return Ok(config.default_agent()) };
+    let unknown = || format!("there is no agent {name}; the agents are {}", config.agent_ids().join(", "));
+    config.find_agent(name).with_context(unknown)
+}
+
 pub fn load_catalog(config: &Config) -> Result<Catalog> {
     Ok(Catalog::load(config, PluginPolicy::load(config)?, BUNDLED)?)
+}
+
+/// Like [`load_catalog`], but first runs the `register` of each script that is stale, which may take seconds.
+pub fn load_registered_catalog(config: &Config) -> Result<Catalog> {
+    Ok(load_catalog(config)?.with_scripts_registered(config)?)
 }
 
 pub fn load_skills(config: &Arc<Config>, catalog: &Catalog) -> Result<Arc<Library>> {
@@ -58,8 +70,10 @@ pub struct App {
     /// Tells its subscribers of each reload that worked.
     pub reloads: watch::Sender<()>,
     services: Arc<Services>,
-    /// The gateway, once there is one, and the wiring that it runs on. The lock also keeps reloads in order.
+    /// The gateway, once there is one, and the wiring that it runs on.
     live: Mutex<Option<(Arc<Gateway>, Arc<Wiring>)>>,
+    /// Keeps reloads in order.
+    reloading: Mutex<()>,
 }
 
 impl App {
@@ -81,12 +95,13 @@ impl App {
             problems: Problems::default(),
             overrides: Overrides::default(),
             live: Mutex::default(),
+            reloading: Mutex::default(),
         })
     }
 
     /// Reads every section, for looking at. To run anything, use [`Self::gateway`].
     pub fn wire(&self, config: &Arc<Config>) -> Result<Wiring> {
-        Wiring::new(self, config, load_catalog(config)?.with_scripts_registered(config)?, None)
+        Wiring::new(self, config, load_registered_catalog(config)?, None)
     }
 
     /// Like [`Self::wire`], but runs no plugin's code: each script counts as it last registered.
@@ -100,14 +115,14 @@ impl App {
         config: &Arc<Config>,
         settings: openclaw_gateway::Settings,
     ) -> Result<Arc<Gateway>> {
-        let wiring = self.activate(config, None)?;
+        let wiring = self.activate(config, load_registered_catalog(config)?, None)?;
         crate::mcp::follow_lists(self);
         let methods =
             methods::all(self).into_iter().chain(crate::mcp::methods(self)).chain(crate::automation::methods(self));
         let methods = methods.chain(self.nodes.methods());
-        let methods = methods.chain(crate::commands::channels::methods(&self.channels));
+        let methods = methods.chain(channels::methods(&self.channels));
         let agents = Agents::new(wiring.dispatcher.clone());
-        let methods = methods.chain(crate::commands::sessions::methods(&agents)).collect();
+        let methods = methods.chain(sessions::methods(&agents)).collect();
         let gateway = Gateway::new(agents, settings, methods);
         self.nodes.attach(&gateway);
         self.exec.reach(self.nodes.clone());
@@ -126,26 +141,25 @@ impl App {
 
     /// Reads the config and the plugins again. If that fails, the gateway goes on as it was.
     pub fn reload(&self) -> Result<()> {
-        // A script may take seconds to register, so that is done before the lock is taken. Any fault recurs below.
-        if self.wiring().is_some_and(|wiring| wiring.catalog.has_scripts()) {
-            let _ = self.overrides.load_config().and_then(|it| Ok(load_catalog(&it)?.with_scripts_registered(&it)?));
-        }
-        let Some((gateway, old)) = &mut *self.live.lock() else { return Ok(()) };
-        let result = self.overrides.load_config().and_then(|config| self.rewire(config, gateway, old));
+        let _in_order = self.reloading.lock();
+        let result = self.overrides.load_config().and_then(|config| self.rewire(&config));
         self.problems.record(&result);
         result
     }
 
     /// Like [`Self::reload`], but keeps the config that is in force, whatever its file says now.
     pub fn refresh(&self) -> Result<()> {
-        let Some((gateway, old)) = &mut *self.live.lock() else { return Ok(()) };
-        self.rewire(old.dispatcher.config().clone(), gateway, old)
+        let _in_order = self.reloading.lock();
+        self.wiring().map_or(Ok(()), |wiring| self.rewire(wiring.dispatcher.config()))
     }
 
-    fn rewire(&self, config: Arc<Config>, gateway: &Gateway, old: &mut Arc<Wiring>) -> Result<()> {
-        let mut settings = openclaw_gateway::Settings::load(&config)?;
-        settings.ensure_token(&config)?;
-        let new = self.activate(&config, Some(old))?;
+    fn rewire(&self, config: &Arc<Config>) -> Result<()> {
+        let mut settings = openclaw_gateway::Settings::load(config)?;
+        settings.ensure_token(config)?;
+        // Before the lock is taken, so that requests are answered meanwhile.
+        let catalog = load_registered_catalog(config)?;
+        let Some((gateway, old)) = &mut *self.live.lock() else { return Ok(()) };
+        let new = self.activate(config, catalog, Some(old))?;
         let is_new = |setup: &&PluginSetup| !old.plugins.iter().any(|plugin| plugin.setup() == *setup);
         let changed = new.plugins.iter().map(Plugin::setup).filter(is_new).map(|setup| setup.manifest.id.clone());
         gateway.reload(new.dispatcher.clone(), settings, &changed.collect::<Vec<_>>());
@@ -162,9 +176,8 @@ impl App {
         self.audit.flush();
     }
 
-    fn activate(&self, config: &Arc<Config>, old: Option<&Wiring>) -> Result<Arc<Wiring>> {
-        let (mut catalog, logging) =
-            (load_catalog(config)?.with_scripts_registered(config)?, crate::log::Settings::load(config)?);
+    fn activate(&self, config: &Arc<Config>, mut catalog: Catalog, old: Option<&Wiring>) -> Result<Arc<Wiring>> {
+        let logging = crate::log::Settings::load(config)?;
         old.into_iter().for_each(|old| catalog.keep_last_good(&old.catalog));
         catalog.record_pins(config)?;
         let wiring = Wiring::new(self, config, catalog, old)?;

@@ -2,9 +2,9 @@
 
 use std::sync::Arc;
 
-use anyhow::Result;
-use openclaw_agent::{Dispatcher, Options, Parts, Settings, Slots};
-use openclaw_api::{Extension, Hook, HookSpec};
+use anyhow::{Error, Result};
+use openclaw_agent::{Dispatcher, Options, Parts, SessionKey, Settings, Slots};
+use openclaw_api::{Caller, Extension, Hook, HookSpec};
 use openclaw_browser::Browser;
 use openclaw_channels::Roster;
 use openclaw_config::{Config, ConfigError, Schema};
@@ -26,7 +26,6 @@ pub fn schema() -> Schema {
     let sections = [
         crate::log::describe,
         openclaw_agent::describe,
-        openclaw_agent::Slots::describe,
         openclaw_automation::describe,
         openclaw_browser::describe,
         openclaw_channels::describe,
@@ -111,6 +110,12 @@ impl Wiring {
         };
         let dispatcher = Dispatcher::new(parts, app.services.clone());
         Ok(Self { dispatcher, catalog, plugins, skills, egress, roster, mcp, net })
+    }
+
+    /// The owner in a session, which by default is the main one of the default agent.
+    pub fn caller(&self, agent: Option<&str>, session: Option<&str>) -> Result<Caller> {
+        let session = SessionKey::resolve(self.dispatcher.config(), agent, session).map_err(Error::msg)?;
+        Ok(self.dispatcher.caller(&session, None)?)
     }
 
     /// What the operator should know about a config that is usable, apart from the keys that nothing reads.

@@ -2,14 +2,14 @@
 
 use std::collections::VecDeque;
 
-use anyhow::{Context, Result, bail, ensure};
+use anyhow::{Result, bail, ensure};
 use openclaw_api::Approval;
 use openclaw_config::Config;
 use openclaw_exec::{Entry, Gate, Proposal};
 use openclaw_gateway::{Client, Incoming, Role};
 use serde_json::{Value, json};
 
-use crate::app::load_config;
+use crate::app::{choose_agent, load_config};
 use crate::link::{block_on, connect, require_gateway};
 use crate::{output, prompt};
 
@@ -89,14 +89,6 @@ pub fn run(args: Args) -> Result<()> {
     }
 }
 
-pub fn choose_agent<'a>(config: &'a Config, name: Option<&str>) -> Result<&'a str> {
-    let Some(name) = name else {
-        return Ok(config.default_agent());
-    };
-    let known = || format!("there is no agent `{name}`; the agents are {}", config.agent_ids().join(", "));
-    config.find_agent(name).with_context(known)
-}
-
 fn list(config: &Config, gate: &Gate, agent: &str, json: bool) -> Result<()> {
     let (file, (security, ask)) = (gate.file(), gate.policy()?);
     let allowlist = file.read(agent)?.allowlist;
@@ -124,8 +116,7 @@ fn list(config: &Config, gate: &Gate, agent: &str, json: bool) -> Result<()> {
     }
     if !waiting.is_empty() {
         say!("\nWaiting:");
-        let cell = |value: &Value| value.as_str().unwrap_or_default().to_owned();
-        let row = |it: &Value| [&it["id"], &it["request"]["sessionKey"], &it["request"]["title"]].map(cell);
+        let row = |it: &Value| [&it["id"], &it["request"]["sessionKey"], &it["request"]["title"]].map(output::cell);
         output::table(["ID", "SESSION", "REQUEST"], waiting.iter().map(row));
     }
     Ok(())

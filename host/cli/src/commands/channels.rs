@@ -1,15 +1,11 @@
-//! `openclaw channels`, and the gateway methods behind it, `pairing` and `message`.
-
-use std::sync::Arc;
+//! `openclaw channels`.
 
 use anyhow::Result;
-use openclaw_channels::Channels;
-use openclaw_gateway::{Method, RpcError, Scope};
-use serde_json::{Value, from_value, json};
+use serde_json::{Value, json};
 
 use crate::app::load_config;
-use crate::link::Link;
-use crate::output;
+use crate::link;
+use crate::output::{self, cell, items};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -28,13 +24,12 @@ enum Command {
 }
 
 pub fn run(args: Args) -> Result<()> {
-    let status = call("channels.status", json!({}))?;
+    let status = link::call(&load_config()?, "channels.status", json!({}))?;
     if args.json {
         return output::json(&status);
     }
     let channels = status["channelAccounts"].as_object().into_iter().flatten();
-    let accounts =
-        channels.flat_map(|(channel, list)| list.as_array().into_iter().flatten().map(move |it| (channel, it)));
+    let accounts = channels.flat_map(|(channel, list)| items(list).map(move |it| (channel, it)));
     let accounts: Vec<(&String, &Value)> = accounts.collect();
     if accounts.is_empty() {
         note!(
@@ -70,45 +65,4 @@ fn state(account: &Value) -> String {
         None if account["running"] == true => "connecting".into(),
         None => "not listening; run `openclaw gateway start`".into(),
     }
-}
-
-pub(super) fn cell(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
-    }
-}
-
-pub(super) fn call(method: &str, params: Value) -> Result<Value> {
-    Link::with(&load_config()?, async |link| Ok(link.client.call(method, params).await?))
-}
-
-pub fn methods(channels: &Arc<Channels>) -> impl Iterator<Item = Method> {
-    let scopes = [
-        ("channels.status", Scope::Read),
-        ("send", Scope::Write),
-        ("channels.pairing.list", Scope::Admin),
-        ("channels.pairing.approve", Scope::Admin),
-        ("channels.pairing.revoke", Scope::Admin),
-    ];
-    scopes.into_iter().map(|(name, scope)| {
-        let channels = channels.clone();
-        Method::new(name, scope, move |params| {
-            let answer = answer(channels.clone(), name, params);
-            async { answer.await.map_err(|error| RpcError::invalid(crate::log::redact(&format!("{error:#}")))) }
-        })
-    })
-}
-
-async fn answer(channels: Arc<Channels>, method: &str, params: Value) -> Result<Value> {
-    Ok(match method.strip_prefix("channels.pairing.") {
-        Some(action) => {
-            let mut fields = from_value::<Option<serde_json::Map<_, _>>>(params)?.unwrap_or_default();
-            fields.insert("action".into(), action.into());
-            channels.pairing(from_value(fields.into())?).await?
-        }
-        None if method == "send" => channels.message(from_value(params)?).await?,
-        None => channels.status().await?,
-    })
 }

@@ -1,7 +1,7 @@
 //! `openclaw chat`: a conversation in the terminal.
 
 use anyhow::Result;
-use openclaw_api::text::{one_line, printable};
+use openclaw_api::text::{abridged, one_line, printable};
 use openclaw_gateway::{ClientError, Incoming};
 use rustyline::error::ReadlineError;
 use rustyline::{DefaultEditor, ExternalPrinter};
@@ -141,8 +141,7 @@ impl Screen {
     fn aside(&mut self, text: &str) {
         self.end_line();
         self.after_tool = true;
-        let short: String = text.chars().take(SUMMARY_CHARS).collect();
-        note!("{}{}", one_line(&short), if short.len() < text.len() { "…" } else { "" });
+        note!("{}", one_line(&abridged(text, SUMMARY_CHARS)));
     }
 
     fn end_line(&mut self) {

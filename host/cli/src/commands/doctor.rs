@@ -6,8 +6,7 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::Path;
 use std::sync::Arc;
 
-use anyhow::{Error, Result};
-use openclaw_agent::SessionKey;
+use anyhow::Result;
 use openclaw_api::text::{one_line, shell_word};
 use openclaw_config::{Config, Key};
 use openclaw_exec::{Explanation, Target};
@@ -113,8 +112,7 @@ fn check_policy(report: &mut Report, config: &Config, wiring: &Wiring) {
 async fn check_agents(report: &mut Report, config: &Arc<Config>, app: &App, wiring: &Wiring) -> Result<()> {
     let mut callers = Vec::new();
     for agent in config.agent_ids() {
-        let session = SessionKey::resolve(config, Some(agent), None).map_err(Error::msg)?;
-        match wiring.dispatcher.caller(&session, None) {
+        match wiring.caller(Some(agent), None) {
             Ok(caller) => callers.push(caller),
             Err(error) => {
                 report.begin("config");
@@ -156,9 +154,9 @@ async fn check_gateway(report: &mut Report, config: &Config) {
     match answers {
         Err(error) => report.error(format!("it does not answer: {error:#}"), "Run: openclaw gateway restart"),
         Ok((status, reloads)) => {
-            let problems = reloads["problems"].as_array().into_iter().flatten().filter_map(|it| it.as_str());
+            let problems = output::items(&reloads["problems"]).filter_map(|it| it.as_str());
             problems.for_each(|problem| report.warn(problem, "Mend that, and run: openclaw plugins reload"));
-            for plugin in status["plugins"].as_array().into_iter().flatten() {
+            for plugin in output::items(&status["plugins"]) {
                 if let Some((id, problem)) = plugin["id"].as_str().zip(plugin["unhealthy"].as_str()) {
                     report.warn(format!("{id} is unhealthy: {problem}"), format!("See: openclaw plugins inspect {id}"));
                 }

@@ -6,8 +6,9 @@ use anyhow::{Context, Result, ensure};
 use base64::prelude::{BASE64_STANDARD, Engine};
 use serde_json::json;
 
-use super::channels::{call, cell};
-use crate::output;
+use crate::app::load_config;
+use crate::link;
+use crate::output::{self, cell};
 
 /// In base64 it must fit one frame to the gateway.
 const MAX_FILE_BYTES: u64 = 16 << 20;
@@ -67,7 +68,7 @@ pub fn run(Args { command: Command::Send(args) }: Args) -> Result<()> {
         "replyTo": args.reply_to,
         "threadId": args.thread_id,
     });
-    let answer = call("send", params)?;
+    let answer = link::call(&load_config()?, "send", params)?;
     let place = format!("{} on {}", cell(&answer["to"]), cell(&answer["channel"]));
     match answer["messageId"].as_str() {
         _ if args.json => output::json(&answer)?,

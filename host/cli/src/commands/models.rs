@@ -9,8 +9,8 @@ use openclaw_config::{Change, Config, Key};
 use serde_json::{Value, json};
 
 use super::config::edit;
-use crate::app::{App, load_config};
-use crate::output::{self, Exit};
+use crate::app::{App, choose_agent, load_config};
+use crate::output::{self, Exit, cell};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -43,12 +43,10 @@ enum Command {
 pub fn run(args: Args) -> Result<()> {
     let dispatcher = load_dispatcher()?;
     let config = dispatcher.config();
-    let find = |name| config.find_agent(name).with_context(|| format!("there is no agent named {name}"));
-    let named = args.agent.as_deref().map(find).transpose()?;
-    let agent = named.unwrap_or(config.default_agent());
+    let agent = choose_agent(config, args.agent.as_deref())?;
     match args.command.unwrap_or(Command::Status) {
         Command::List { all } => list(&dispatcher, agent, all, args.json),
-        Command::Set { model } => set(&dispatcher, named, &model, args.json),
+        Command::Set { model } => set(&dispatcher, args.agent.is_some().then_some(agent), &model, args.json),
         Command::Status => status(&dispatcher, agent, args.json),
     }
 }
@@ -172,14 +170,5 @@ fn describe(dispatcher: &Dispatcher, agent: &str, name: &ModelRef) -> Value {
             "thinking": model.thinking.filter(|_| model.can_think),
             "fast": model.fast,
         }),
-    }
-}
-
-fn cell(value: &Value) -> String {
-    match value {
-        Value::Null => String::new(),
-        Value::Bool(yes) => if *yes { "yes" } else { "no" }.into(),
-        Value::String(text) => text.clone(),
-        other => other.to_string(),
     }
 }

@@ -8,8 +8,7 @@ use openclaw_nodes::{Node, Pending, Profile, decode_snapshot};
 use serde_json::{Value, json};
 
 use crate::app::load_config;
-use crate::link::Link;
-use crate::output;
+use crate::{link, output};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -142,7 +141,7 @@ impl Canvas {
 
 pub fn run(Args { command, json }: Args) -> Result<()> {
     let (method, params) = command.request()?;
-    let mut answer = Link::with(&load_config()?, async |link| Ok(link.client.call(method, params).await?))?;
+    let mut answer = link::call(&load_config()?, method, params)?;
     if let Command::Canvas { action: Canvas::Snapshot { file }, .. } = &command {
         let (_, image) = decode_snapshot(&answer["payload"]).context("the node sent no image")?;
         std::fs::write(file, image).with_context(|| format!("cannot write {}", file.display()))?;

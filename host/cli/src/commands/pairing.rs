@@ -3,8 +3,9 @@
 use anyhow::Result;
 use serde_json::{Value, json};
 
-use super::channels::{call, cell};
-use crate::output;
+use crate::app::load_config;
+use crate::link;
+use crate::output::{self, cell};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -39,7 +40,7 @@ pub fn run(args: Args) -> Result<()> {
         }
         Command::Revoke { channel, sender } => ("revoke", json!({"channel": channel, "sender": sender})),
     };
-    let answer = call(&format!("channels.pairing.{action}"), params)?;
+    let answer = link::call(&load_config()?, &format!("channels.pairing.{action}"), params)?;
     match args.command {
         _ if args.json => output::json(&answer)?,
         Command::List { .. } => list(&answer),

@@ -9,9 +9,8 @@ use openclaw_config::{Change, Config, Key};
 use openclaw_exec::{Exec, Explanation, Gate, InForce, Target};
 use serde_json::{Value, json};
 
-use super::approvals::choose_agent;
 use super::config::edit;
-use crate::app::load_config;
+use crate::app::{choose_agent, load_config};
 use crate::link::block_on;
 use crate::output;
 

@@ -1,16 +1,12 @@
-//! `openclaw sessions`, and the gateway methods that delete.
+//! `openclaw sessions`.
 
-use std::sync::Arc;
-
-use anyhow::{Context, Result, ensure};
-use openclaw_agent::{Agents, SessionKey};
+use anyhow::{Result, ensure};
 use openclaw_api::now_ms;
-use openclaw_gateway::{Method, RpcError, Scope};
 use serde_json::{Value, json};
 
 use crate::app::load_config;
-use crate::link::Link;
-use crate::{output, prompt};
+use crate::output::{self, cell, items};
+use crate::{link, prompt};
 
 #[derive(clap::Args)]
 pub struct Args {
@@ -60,7 +56,7 @@ enum Command {
 
 pub fn run(Args { command, agent, active, limit, json }: Args) -> Result<()> {
     let config = load_config()?;
-    let call = |method, params| Link::with(&config, async |link| Ok(link.client.call(method, params).await?));
+    let call = |method, params| link::call(&config, method, params);
     let (answer, show): (Value, fn(&Value) -> Result<()>) = match command.unwrap_or(Command::List) {
         Command::List => {
             (call("sessions.list", json!({"agentId": agent, "limit": limit, "activeMinutes": active}))?, list)
@@ -81,33 +77,6 @@ pub fn run(Args { command, agent, active, limit, json }: Args) -> Result<()> {
     if json { output::json(&answer) } else { show(&answer) }
 }
 
-pub fn methods(agents: &Arc<Agents>) -> [Method; 2] {
-    ["sessions.delete", "sessions.cleanup"].map(|name| {
-        let agents = agents.clone();
-        Method::new(name, Scope::Admin, move |params| {
-            let answer = delete(agents.clone(), name, params);
-            async { answer.await.map_err(|error| RpcError::invalid(format!("{error:#}"))) }
-        })
-    })
-}
-
-async fn delete(agents: Arc<Agents>, method: &str, params: Value) -> Result<Value> {
-    let dispatcher = agents.dispatcher();
-    if method == "sessions.delete" {
-        let key = params["key"].as_str().filter(|key| !key.trim().is_empty()).context("name the session as `key`")?;
-        let key = SessionKey::resolve(dispatcher.config(), params["agentId"].as_str(), Some(key));
-        let key = key.map_err(anyhow::Error::msg)?;
-        let count = agents.delete(&key).await?;
-        ensure!(count > 0, "there is no session {key}");
-        return Ok(json!({"transcripts": count, "deleted": true}));
-    }
-    let (count, deleted) = agents.prune(params["enforce"].as_bool()).await?;
-    if deleted {
-        dispatcher.services().store.compact().await?;
-    }
-    Ok(json!({"transcripts": count, "deleted": deleted}))
-}
-
 fn list(answer: &Value) -> Result<()> {
     let rows = items(&answer["sessions"]).map(|session| {
         let minutes = now_ms().saturating_sub(session["updatedAt"].as_u64().unwrap_or_default()) / 60_000;
@@ -117,7 +86,7 @@ fn list(answer: &Value) -> Result<()> {
             120..2880 => format!("{} hours ago", minutes / 60),
             _ => format!("{} days ago", minutes / 1440),
         };
-        [text(&session["key"]).into(), used, text(&session["model"]).into(), session["totalTokens"].to_string()]
+        [cell(&session["key"]), used, cell(&session["model"]), session["totalTokens"].to_string()]
     });
     output::table(["SESSION", "USED", "MODEL", "TOKENS"], rows);
     if answer["hasMore"] == true {
@@ -127,34 +96,26 @@ fn list(answer: &Value) -> Result<()> {
 }
 
 fn history(answer: &Value) -> Result<()> {
-    ensure!(answer["sessionId"].is_string(), "there is no session {}", text(&answer["sessionKey"]));
+    ensure!(answer["sessionId"].is_string(), "there is no session {}", cell(&answer["sessionKey"]));
     for message in items(&answer["messages"]) {
         for part in items(&message["content"]) {
-            let said = match text(&part["type"]) {
-                "text" => text(&part["text"]).trim_end().replace('\n', "\n  "),
-                "toolCall" => format!("{} {}", text(&part["name"]), part["arguments"]),
+            let said = match cell(&part["type"]).as_str() {
+                "text" => cell(&part["text"]).trim_end().replace('\n', "\n  "),
+                "toolCall" => format!("{} {}", cell(&part["name"]), part["arguments"]),
                 other => format!("[{other}]"),
             };
-            say!("{}: {said}", text(&message["role"]));
+            say!("{}: {said}", cell(&message["role"]));
         }
     }
     Ok(())
 }
 
 fn reset(answer: &Value) -> Result<()> {
-    say!("Reset {}", text(&answer["key"]));
+    say!("Reset {}", cell(&answer["key"]));
     Ok(())
 }
 
 fn deleted(answer: &Value) -> Result<()> {
     say!("Transcripts {}: {}", if answer["deleted"] == true { "deleted" } else { "due" }, answer["transcripts"]);
     Ok(())
-}
-
-fn items(list: &Value) -> impl Iterator<Item = &Value> {
-    list.as_array().into_iter().flatten()
-}
-
-fn text(value: &Value) -> &str {
-    value.as_str().unwrap_or_default()
 }

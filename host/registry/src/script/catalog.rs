@@ -36,10 +36,6 @@ impl Catalog {
         Ok(catalog)
     }
 
-    pub fn has_scripts(&self) -> bool {
-        self.entries.iter().flat_map(|entry| &entry.plugin).any(|plugin| matches!(plugin.content, Content::Script(_)))
-    }
-
     /// Has each script that failed tried again, since the cause may have been a busy machine.
     pub fn forget_failures(&self, config: &Config) {
         for entry in self.entries.iter().filter(|entry| entry.problem().is_some()) {

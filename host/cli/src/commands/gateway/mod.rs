@@ -1,12 +1,14 @@
 //! `openclaw gateway`.
 
 mod background;
+pub mod channels;
 mod manage;
 pub mod methods;
 mod metrics;
 mod overview;
 mod serve;
 mod service;
+pub mod sessions;
 mod status;
 
 use anyhow::{Context, Result};

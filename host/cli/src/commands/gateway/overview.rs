@@ -13,7 +13,7 @@ use serde_json::{Value, json};
 use super::methods::text;
 use crate::app::{App, Wiring};
 use crate::commands::plugins::describe;
-use crate::commands::tools::list::{CallerArgs, View};
+use crate::commands::tools::view::{CallerArgs, View};
 
 const RECENT_ROWS: u32 = 12;
 

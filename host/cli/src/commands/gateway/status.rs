@@ -60,7 +60,7 @@ pub fn run(args: Args) -> Result<()> {
             say!("The gateway is running{}, and has been for {uptime:#}", running.map(whereabouts).unwrap_or_default());
             say!("Model: {}", status["model"].as_str().or(status["modelProblem"].as_str()).unwrap_or_default());
             say!("Sessions: {}", status["sessions"]["count"]);
-            for plugin in status["plugins"].as_array().into_iter().flatten() {
+            for plugin in output::items(&status["plugins"]) {
                 let text = |field: &str| plugin[field].as_str().unwrap_or_default();
                 match plugin["unhealthy"].as_str() {
                     Some(problem) => say!("Plugin {} is unhealthy: {problem}", text("id")),

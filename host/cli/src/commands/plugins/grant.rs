@@ -11,7 +11,7 @@ use openclaw_registry::{Catalog, Content, Entry, Loadable, Lock, Record, resolve
 
 use super::find;
 use super::review::show_request;
-use crate::app::{load_catalog, load_config};
+use crate::app::{load_catalog, load_config, load_registered_catalog};
 use crate::link::reload_gateway;
 use crate::prompt;
 
@@ -34,7 +34,7 @@ pub struct RevokeArgs {
 
 pub fn grant(GrantArgs { id, capabilities, yes }: GrantArgs) -> Result<()> {
     let config = load_config()?;
-    let catalog = load_catalog(&config)?.with_scripts_registered(&config)?;
+    let catalog = load_registered_catalog(&config)?;
     let plugin = loadable(&catalog, &id)?;
     let (id, requested) = (&plugin.candidate.manifest.id, plugin.candidate.requests());
     let revoked = catalog.lock.plugins.get(id).into_iter().flat_map(|record| record.pin.revoked.iter().cloned());
@@ -77,7 +77,7 @@ pub fn grant(GrantArgs { id, capabilities, yes }: GrantArgs) -> Result<()> {
     say!("Granted");
     // With a key or a variable, a script may register more.
     if matches!(plugin.content, Content::Script(_)) {
-        let catalog = load_catalog(&config)?.with_scripts_registered(&config)?;
+        let catalog = load_registered_catalog(&config)?;
         let warnings = loadable(&catalog, id)?.warnings.iter().map(String::as_str).chain(find(&catalog, id)?.problem());
         warnings.for_each(|warning| note!("warning: {}", one_line(warning)));
     }

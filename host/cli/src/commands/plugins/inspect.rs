@@ -14,7 +14,7 @@ use serde_json::{Value, json};
 
 use super::review::signed_by;
 use super::{describe, find, script};
-use crate::app::{App, load_catalog, load_config};
+use crate::app::{App, load_config, load_registered_catalog};
 use crate::link::{block_on, connect};
 use crate::output;
 
@@ -30,7 +30,7 @@ pub struct Args {
 
 pub fn run(args: Args) -> Result<()> {
     let config = load_config()?;
-    let catalog = load_catalog(&config)?.with_scripts_registered(&config)?;
+    let catalog = load_registered_catalog(&config)?;
     let entry = find(&catalog, &args.id)?;
     let usage = AuditLog::new(&config.paths().host()).usage(&entry.id)?;
     let running = match ask_gateway(&config, &entry.id) {

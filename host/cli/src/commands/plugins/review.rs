@@ -2,8 +2,8 @@
 
 use std::collections::BTreeSet;
 
-use anyhow::{Error, Result};
-use openclaw_agent::{Dispatcher, SessionKey};
+use anyhow::Result;
+use openclaw_agent::Dispatcher;
 use openclaw_api::text::{one_line, shell_word};
 use openclaw_api::{Caller, Capability, ToolSpec};
 use openclaw_config::Config;
@@ -81,7 +81,7 @@ pub fn show_obstacles(id: &str) -> Result<()> {
         note!("Its programs have no network. If they need it, run: openclaw plugins grant {id} network");
     }
 
-    let caller = wiring.dispatcher.caller(&SessionKey::resolve(&config, None, None).map_err(Error::msg)?, None)?;
+    let caller = wiring.caller(None, None)?;
     match &plugin.content {
         Content::Bundle(bundle) => show_hidden_skills(&wiring, &caller, bundle),
         _ => show_hidden_tools(&wiring.dispatcher, &caller, &plugin.candidate.manifest.tools),

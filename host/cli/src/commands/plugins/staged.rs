@@ -18,7 +18,7 @@ use serde_json::json;
 
 use super::review::is_from;
 use super::script;
-use crate::app::{App, load_catalog};
+use crate::app::{App, load_catalog, load_registered_catalog};
 use crate::link::{block_on, reload_gateway};
 use crate::prompt;
 
@@ -167,7 +167,7 @@ impl Staged {
         self.package.install(config.paths(), Pin { linked: self.fetched.is_none(), ..pin }, installed, previous)?;
         if matches!(self.package.content, Content::Script(_)) {
             // Here rather than in the gateway, which would keep its caller waiting.
-            load_catalog(config)?.with_scripts_registered(config)?;
+            load_registered_catalog(config)?;
         }
         reload_gateway(config)?;
         Ok(sweep(config.paths())?)

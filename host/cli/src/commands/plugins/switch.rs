@@ -7,7 +7,7 @@ use openclaw_registry::Catalog;
 use serde_json::json;
 
 use super::{find, review};
-use crate::app::{load_catalog, load_config};
+use crate::app::{load_catalog, load_config, load_registered_catalog};
 use crate::commands::config::edit;
 use crate::link::{block_on, require_gateway};
 
@@ -49,5 +49,5 @@ pub fn reload(id: Option<&str>) -> Result<()> {
 
 fn retried_catalog(config: &Config) -> Result<Catalog> {
     load_catalog(config)?.forget_failures(config);
-    Ok(load_catalog(config)?.with_scripts_registered(config)?)
+    load_registered_catalog(config)
 }

@@ -5,7 +5,7 @@ mod show;
 
 use std::path::PathBuf;
 
-use anyhow::{Context, Result};
+use anyhow::Result;
 use openclaw_config::Config;
 
 #[derive(clap::Args)]
@@ -63,13 +63,8 @@ pub fn run(Args { command, agent }: Args) -> Result<()> {
 
 /// The agent that a command is about, and its workspace.
 fn choose_agent<'a>(config: &'a Config, name: Option<&str>) -> Result<(&'a str, PathBuf)> {
-    let agent = match name {
-        Some(name) => config
-            .find_agent(name)
-            .with_context(|| format!("there is no agent {name}; choose from {}", config.agent_ids().join(", ")))?,
-        None if config.agent_ids().len() == 1 => config.default_agent(),
-        None => agent_here(config).unwrap_or(config.default_agent()),
-    };
+    let here = || if config.agent_ids().len() > 1 { agent_here(config) } else { None };
+    let agent = crate::app::choose_agent(config, name.or_else(here))?;
     Ok((agent, config.workspace(agent)?))
 }
 

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Result};
-use openclaw_api::text::one_line;
+use openclaw_api::text::{abridged, one_line, single_spaced};
 use openclaw_skills::{Catalog, Library, Obstacle, Requirements, Skill};
 
 use super::choose_agent;
@@ -38,7 +38,7 @@ pub fn list(agent: Option<&str>, args: ListArgs) -> Result<()> {
     let rows = status.skills.iter().copied().chain(status.shadowed).map(|skill| {
         // A reason is given in full, since its cure comes last.
         let about = skill.reason().unwrap_or_else(|| skill.header.description.clone());
-        let about = if args.verbose || !skill.is_usable() { one_paragraph(&about) } else { brief(&about) };
+        let about = if args.verbose || !skill.is_usable() { single_spaced(&about) } else { brief(&about) };
         [skill.name().into(), state(skill).into(), skill.source.name().into(), about]
     });
     output::table(["SKILL", "STATUS", "FROM", "ABOUT"], rows);
@@ -59,7 +59,7 @@ pub fn info(agent: Option<&str>, name: &str, json: bool) -> Result<()> {
         }
     };
     field("Name", skill.name());
-    field("About", &one_paragraph(&skill.header.description));
+    field("About", &single_spaced(&skill.header.description));
     field("Status", state(skill));
     field("Why", &skill.reason().unwrap_or_default());
     field("From", skill.source.name());
@@ -128,13 +128,8 @@ fn state(skill: &Skill) -> &'static str {
     }
 }
 
-fn one_paragraph(text: &str) -> String {
-    text.split_whitespace().collect::<Vec<_>>().join(" ")
-}
-
 pub(super) fn brief(text: &str) -> String {
-    let text = one_paragraph(text);
-    text.char_indices().nth(BRIEF_CHARS).map(|(end, _)| format!("{}…", &text[..end])).unwrap_or(text)
+    abridged(&single_spaced(text), BRIEF_CHARS).into_owned()
 }
 
 pub(super) fn survey(agent: Option<&str>) -> Result<Catalog> {

@@ -4,7 +4,7 @@ use anyhow::{Result, bail};
 use openclaw_api::text::one_line;
 use openclaw_policy::tools::canonical_name;
 
-use super::list::{CallerArgs, Report, Source, State, View};
+use super::view::{CallerArgs, Report, Source, State, View};
 use crate::output;
 
 #[derive(clap::Args)]

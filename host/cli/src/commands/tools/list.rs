@@ -1,15 +1,9 @@
-//! `openclaw tools list`, and the report on one tool that it shares with `tools explain`.
+//! `openclaw tools list`.
 
-use std::sync::Arc;
-
-use anyhow::{Error, Result};
-use openclaw_agent::SessionKey;
-use openclaw_api::{Caller, ModelRef};
-use openclaw_policy::tools::{KnownTool, Verdict, WorkspaceRules};
-use serde::Serialize;
+use anyhow::Result;
 use serde_json::json;
 
-use crate::app::{App, Wiring, load_config};
+use super::view::{CallerArgs, Report, State, View};
 use crate::output;
 
 #[derive(clap::Args)]
@@ -19,176 +13,6 @@ pub struct Args {
     /// Print JSON
     #[arg(long)]
     json: bool,
-}
-
-#[derive(Default, clap::Args)]
-pub struct CallerArgs {
-    /// Answer for this agent
-    #[arg(long)]
-    agent: Option<String>,
-    /// Answer for this model, instead of the agent's own
-    #[arg(long, value_name = "PROVIDER/MODEL")]
-    model: Option<ModelRef>,
-    /// Answer for a subagent this many levels down
-    #[arg(long, value_name = "N", default_value_t = 0)]
-    depth: u8,
-    /// Answer for a sandboxed session
-    #[arg(long)]
-    sandboxed: bool,
-    /// Answer for somebody who is not the owner
-    #[arg(long)]
-    non_owner: bool,
-    /// Answer for a direct chat on this channel
-    #[arg(long)]
-    channel: Option<String>,
-    /// Answer for this group chat of the channel
-    #[arg(long, value_name = "ID", requires = "channel", allow_negative_numbers = true)]
-    group: Option<String>,
-}
-
-impl CallerArgs {
-    pub fn for_agent(agent: Option<&str>) -> Self {
-        Self { agent: agent.map(String::from), ..Self::default() }
-    }
-}
-
-/// The tools as one caller finds them.
-pub struct View {
-    pub wiring: Arc<Wiring>,
-    pub caller: Caller,
-    rules: Arc<WorkspaceRules>,
-}
-
-#[derive(Serialize)]
-pub struct Report {
-    pub name: String,
-    pub description: String,
-    pub plugin: Option<String>,
-    pub groups: Vec<&'static str>,
-    pub optional: bool,
-    /// Whether tool policy and plugin policy let it be called, perhaps after approval.
-    pub allowed: bool,
-    pub verdict: &'static str,
-    pub reason: String,
-    /// Where the rule is written.
-    pub source: Option<Source>,
-    pub remedy: Option<String>,
-    /// Why it could not run even if it were allowed.
-    pub unavailable: Option<String>,
-}
-
-#[derive(Serialize)]
-pub struct Source {
-    pub file: String,
-    pub line: Option<usize>,
-    pub key: Option<String>,
-}
-
-impl View {
-    pub fn new(args: CallerArgs) -> Result<Self> {
-        let config = load_config()?;
-        Self::of(Arc::new(App::new(&config).wire(&config)?), args)
-    }
-
-    pub fn of(wiring: Arc<Wiring>, args: CallerArgs) -> Result<Self> {
-        let config = wiring.dispatcher.config();
-        let name = "main".to_owned() + &":subagent:any".repeat(args.depth.min(2).into());
-        let session = SessionKey::resolve(config, args.agent.as_deref(), Some(&name)).map_err(Error::msg)?;
-        let usual = wiring.dispatcher.caller(&session, None)?;
-        let caller = Caller {
-            model: args.model.or(usual.model),
-            depth: args.depth,
-            sandboxed: args.sandboxed || usual.sandboxed,
-            owner: !args.non_owner,
-            channel: args.channel,
-            group: args.group,
-            ..usual
-        };
-        Ok(Self { rules: wiring.dispatcher.rules(&caller.workspace), wiring, caller })
-    }
-
-    pub fn profile(&self) -> &'static str {
-        self.wiring.dispatcher.policy().profile(&self.caller)
-    }
-
-    pub fn report(&self, known: &KnownTool) -> Report {
-        let dispatcher = &self.wiring.dispatcher;
-        let standing = dispatcher.standing(&self.caller, &self.rules, &known.name);
-        let decision = standing.decision;
-        let in_config = decision.key().map(|key| dispatcher.config().error(key, "")).map(|at| Source {
-            file: at.location.file.display().to_string(),
-            line: at.location.line,
-            key: Some(at.key.to_string()),
-        });
-        let in_workspace = decision.workspace_line().map(|line| Source {
-            file: self.caller.workspace.join("AGENTS.md").display().to_string(),
-            line: Some(line),
-            key: None,
-        });
-        let loaded = dispatcher.tool(&known.name).filter(|_| !known.builtin);
-        let report = Report {
-            name: known.name.clone(),
-            description: loaded.map_or(known.description, |tool| &tool.spec().description).into(),
-            plugin: known.plugin.clone(),
-            groups: known.groups.clone(),
-            optional: known.optional,
-            allowed: decision.verdict() != Verdict::Deny,
-            verdict: decision.verdict().name(),
-            reason: decision.reason(),
-            source: in_config.or(in_workspace),
-            remedy: decision.remedy(),
-            unavailable: standing.tool.err(),
-        };
-        match self.disabled_plugin(known).filter(|_| report.allowed && report.unavailable.is_some()) {
-            Some(plugin) => Report {
-                allowed: false,
-                verdict: Verdict::Deny.name(),
-                reason: format!("from the plugin {plugin}, which is not enabled"),
-                source: None,
-                remedy: Some(format!("see `openclaw plugins inspect {plugin}`")),
-                ..report
-            },
-            None => report,
-        }
-    }
-
-    fn disabled_plugin<'a>(&self, known: &'a KnownTool) -> Option<&'a str> {
-        let plugin = known.plugin.as_deref()?;
-        let mut copies = self.wiring.catalog.entries.iter().filter(|entry| entry.id == plugin).peekable();
-        (copies.peek().is_some() && copies.all(|entry| !entry.activation.enabled)).then_some(plugin)
-    }
-}
-
-#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord, Serialize)]
-#[serde(rename_all = "lowercase")]
-pub enum State {
-    On,
-    Asks,
-    Off,
-    Unavailable,
-}
-
-impl Report {
-    pub fn state(&self) -> State {
-        match (self.allowed, &self.unavailable) {
-            (false, _) => State::Off,
-            (true, Some(_)) => State::Unavailable,
-            (true, None) if self.verdict == Verdict::Ask.name() => State::Asks,
-            (true, None) => State::On,
-        }
-    }
-
-    fn row(self) -> [String; 4] {
-        let (state, detail) = match self.state() {
-            State::On => ("on", self.description.lines().take(1).collect()),
-            State::Asks => ("asks", self.reason),
-            State::Off => ("off", self.reason),
-            State::Unavailable => ("unavailable", self.unavailable.unwrap_or_default()),
-        };
-        let from =
-            self.plugin.filter(|_| self.groups == ["plugins"]).unwrap_or_else(|| format!("group:{}", self.groups[0]));
-        [self.name, from, state.into(), detail]
-    }
 }
 
 pub fn run(args: Args) -> Result<()> {
@@ -201,9 +25,21 @@ pub fn run(args: Args) -> Result<()> {
     }
     let (usable, total) = (tools.iter().filter(|tool| tool.state() <= State::Asks).count(), tools.len());
     tools.sort_by_key(Report::state);
-    output::table(["TOOL", "FROM", "STATE", "DETAIL"], tools.into_iter().map(Report::row));
+    output::table(["TOOL", "FROM", "STATE", "DETAIL"], tools.into_iter().map(row));
     note!("\nThe agent {agent} can use {usable} of {total} tools, with the {} profile.", view.profile());
     note!("For the rule behind one, run `openclaw tools explain NAME`.");
     notes.iter().for_each(|text| note!("note: {text}"));
     Ok(())
+}
+
+fn row(tool: Report) -> [String; 4] {
+    let (state, detail) = match tool.state() {
+        State::On => ("on", tool.description.lines().take(1).collect()),
+        State::Asks => ("asks", tool.reason),
+        State::Off => ("off", tool.reason),
+        State::Unavailable => ("unavailable", tool.unavailable.unwrap_or_default()),
+    };
+    let from =
+        tool.plugin.filter(|_| tool.groups == ["plugins"]).unwrap_or_else(|| format!("group:{}", tool.groups[0]));
+    [tool.name, from, state.into(), detail]
 }

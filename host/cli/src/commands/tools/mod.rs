@@ -2,7 +2,8 @@
 
 pub mod call;
 mod explain;
-pub mod list;
+mod list;
+pub mod view;
 
 use super::plugins::new;
 

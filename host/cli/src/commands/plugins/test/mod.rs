@@ -9,7 +9,6 @@ use std::path::PathBuf;
 use std::sync::Arc;
 
 use anyhow::{Context, Error, Result, bail};
-use openclaw_agent::SessionKey;
 use openclaw_api::Content;
 use serde_json::json;
 
@@ -88,8 +87,7 @@ pub fn run(Args { plugin, cases, record, yes }: Args) -> Result<()> {
 /// The text of the plugin's answer, or of its error. The outer error is that the call could not be made.
 async fn perform(wiring: &Wiring, id: &str, case: &Case) -> Result<Result<String, String>> {
     let dispatcher = &wiring.dispatcher;
-    let session = SessionKey::resolve(dispatcher.config(), None, None).map_err(Error::msg)?;
-    let call = dispatcher.context(dispatcher.caller(&session, None)?);
+    let call = dispatcher.context(wiring.caller(None, None)?);
     let plugin = wiring.plugins.iter().find(|plugin| plugin.id() == id).context("a bundle has no code to test")?;
     let args = case.args.clone().unwrap_or_else(|| json!({}));
     match case.target().map_err(Error::msg)? {
