@@ -15,7 +15,7 @@ use crate::models::Model;
 use crate::summary::Summary;
 use crate::{Dispatcher, TurnError};
 
-const BYTES_PER_TOKEN: usize = 4;
+pub(crate) const BYTES_PER_TOKEN: usize = 4;
 const IMAGE_TOKENS: usize = 1200;
 const RESERVE_TOKENS: usize = 16_384;
 const KEEP_RECENT_TOKENS: usize = 20_000;

@@ -64,7 +64,7 @@ impl Agents {
     pub async fn settle(&self, session: &SessionKey, since: u64) -> Vec<Arc<Run>> {
         let answers_posts = |run: &Run| run.is_unprompted && run.session == *session;
         let is_answering = || !self.runs.select(|run| answers_posts(run) && run.ending().is_none()).is_empty();
-        self.until(|| self.children_at_work(session) == 0 && !is_answering()).await;
+        self.until(|| self.children_at_work(session.as_str()) == 0 && !is_answering()).await;
         let ended_at = |run: &Run| run.ending().map(|(at, _)| *at);
         let mut runs = self.runs.select(|run| answers_posts(run) && run.has_started() && ended_at(run) >= Some(since));
         runs.sort_by_key(|run| ended_at(run));

@@ -1,10 +1,13 @@
 //! The variables that commands start with. They are picked by name, so none of the gateway's secrets is among them.
 
 use std::collections::BTreeMap;
+use std::io;
+use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
 use openclaw_config::Config;
+use tempfile::TempDir;
 
 use crate::job::Input;
 
@@ -85,4 +88,10 @@ pub fn on_host(config: &Config, prepend: &[String]) -> Variables {
 fn inherit(config: &Config, wanted: impl Fn(&str, &str) -> bool) -> Variables {
     let picked = config.env().iter().filter(|(name, value)| wanted(name, value));
     picked.map(|(name, value)| (name.into(), value.into())).collect()
+}
+
+/// A temporary folder that only this user can enter, with no link in its path.
+pub fn private_folder(config: &Config) -> io::Result<TempDir> {
+    let parent = Path::new(config.env().get("TMPDIR").unwrap_or("/tmp")).canonicalize()?;
+    tempfile::Builder::new().prefix("openclaw-").permissions(PermissionsExt::from_mode(0o700)).tempdir_in(parent)
 }

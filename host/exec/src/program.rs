@@ -1,7 +1,7 @@
 //! Starts a program that the config or a plugin names, rather than the agent, such as an MCP server.
 
 use std::io;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 
 use openclaw_config::Config;
 
@@ -45,9 +45,7 @@ impl Program {
         }
         std::fs::create_dir_all(&allowance.writable)?;
         let (own, home) = (allowance.readable.canonicalize()?, allowance.writable.canonicalize()?);
-        let parent = Path::new(config.env().get("TMPDIR").unwrap_or("/tmp")).canonicalize()?;
-        let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-        let temp = tempfile::Builder::new().prefix("openclaw-").permissions(private).tempdir_in(parent)?;
+        let temp = environment::private_folder(config)?;
 
         let (System { readable, variables: mut env }, closed) = (System::survey(config, &[]), closed_paths(config));
         let readable: Vec<_> = readable.iter().chain([&own]).flat_map(|folder| without(folder, &closed)).collect();

@@ -42,7 +42,7 @@ impl Studio {
         let tool = |task, name: &str, description: &str, required: &[&str], mut properties: Value| {
             properties["provider"] = json!({"type": "string", "description": "Only if the user names one"});
             let parameters = json!({"type": "object", "required": required, "properties": properties});
-            let spec = ToolSpec { name: name.into(), description: description.into(), parameters, optional: false };
+            let spec = ToolSpec::new(name, description, parameters);
             Arc::new(MediaTool { studio: self.clone(), task, spec }) as Arc<dyn Tool>
         };
         let (text, texts) = (json!({"type": "string"}), json!({"type": "array", "items": {"type": "string"}}));
@@ -104,7 +104,7 @@ impl Studio {
         let paths: Vec<_> = paths.iter().map(|path| path.to_string_lossy()).collect();
         let text =
             format!("Saved for {} hours; copy it elsewhere to keep it:\n{}", self.settings.ttl_hours, paths.join("\n"));
-        ToolOutput { details: Some(json!({"provider": provider, "paths": paths})), ..ToolOutput::text(text) }
+        ToolOutput::text(text).with_details(json!({"provider": provider, "paths": paths}))
     }
 
     /// Reads a path, as `read` would for this caller, or a `data:` URL.

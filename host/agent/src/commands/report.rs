@@ -4,11 +4,11 @@ use openclaw_api::{Caller, Message};
 
 use super::directive::{level, on_or_off, word};
 use super::{Answer, Asked};
+use crate::context::BYTES_PER_TOKEN;
 use crate::preferences::Preferences;
 use crate::toolbox::Entry;
 use crate::{Agents, Dispatcher};
 
-const BYTES_PER_TOKEN: usize = 4;
 /// How far back to look for the latest reply, whose token count is the size of the context.
 const RECENT_MESSAGES: u32 = 50;
 
@@ -49,7 +49,7 @@ impl Agents {
             format!(
                 "Now: {}, {waiting} waiting, {} subagents at work",
                 if self.is_busy(key) { "running" } else { "idle" },
-                self.count_children(key)
+                self.children_at_work(key)
             ),
         ];
         Ok(lines.join("\n"))

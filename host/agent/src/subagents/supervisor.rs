@@ -52,11 +52,7 @@ impl Agents {
         self.subagents.at_work.lock().iter().find(|child| child.session == *session).cloned()
     }
 
-    pub(crate) fn children_at_work(&self, session: &SessionKey) -> usize {
-        self.count_children(session.as_str())
-    }
-
-    pub(crate) fn count_children(&self, parent: &str) -> usize {
+    pub(crate) fn children_at_work(&self, parent: &str) -> usize {
         self.subagents.at_work.lock().iter().filter(|child| child.parent == parent).count()
     }
 
@@ -129,7 +125,7 @@ impl Agents {
                 Err(error) => Ending::new(Status::Killed, &error.to_string()),
             };
             let _in_order = agents.subagents.announcing.lock().await;
-            agents.conclude(subagent, ending, agents.count_children(&child.parent) - 1).await;
+            agents.conclude(subagent, ending, agents.children_at_work(&child.parent) - 1).await;
             agents.subagents.at_work.lock().retain(|other| !Arc::ptr_eq(other, &child));
             agents.changed.notify_waiters();
         });
@@ -157,7 +153,8 @@ impl Agents {
             let mut state = child.state.lock();
             let has_failed = state.latest.as_ref().is_some_and(|it| it.status != Status::Ok);
             // In this order, since a subagent queues its announcement before it stops counting.
-            state.is_ending = has_failed || (self.children_at_work(&child.session) == 0 && !self.is_busy(child.key()));
+            state.is_ending =
+                has_failed || (self.children_at_work(child.session.as_str()) == 0 && !self.is_busy(child.key()));
             state.is_ending
         };
         let was_killed = child.stop.run_until_cancelled(self.until(is_over)).await.is_none();
@@ -222,7 +219,7 @@ impl Agents {
                 _ => Ending::interrupted(),
             };
             let others = parents[at + 1..].iter().filter(|parent| **parent == parents[at]).count();
-            self.conclude(subagent.clone(), ending, others + self.count_children(&parents[at])).await;
+            self.conclude(subagent.clone(), ending, others + self.children_at_work(&parents[at])).await;
         }
         Ok(())
     }

@@ -71,7 +71,7 @@ fn wait(agents: &Agents, call: &Call) -> Answer {
     let key = &call.caller.session_key;
     let is_waiting = |run: &crate::Run| run.is_unprompted && !run.has_started() && run.ending().is_none();
     let reports = agents.runs.select(|run| run.session.as_str() == key && is_waiting(run));
-    if agents.count_children(key) == 0 && reports.is_empty() {
+    if agents.children_at_work(key) == 0 && reports.is_empty() {
         return Err(failed("no subagent is at work, so there is nothing to wait for"));
     }
     Ok(ToolOutput::text("The turn is over. Each report will come as a message."))

@@ -166,7 +166,7 @@ impl<'a> Running<'a> {
             return Ok(false);
         }
         self.saved().await?;
-        self.agents.until(|| self.agents.children_at_work(&run.session) == 0).await;
+        self.agents.until(|| self.agents.children_at_work(run.session.as_str()) == 0).await;
         for post in store.open_posts().await?.into_iter().filter(|post| post.key == self.session.key) {
             let (opening, skipped) = (Opening::Posts(post.terms.clone()), self.skipped);
             if let Some(begun) = store.begin_turn(&post.key, opening, move |_| skipped, interrupted_calls).await? {

@@ -55,12 +55,7 @@ impl Builtin {
         let mut all = self.scratch.lock();
         // A cleaner of old temporary files may have removed it.
         if !all.get(scope).is_some_and(|folder| folder.path().exists()) {
-            let parent = Path::new(config.env().get("TMPDIR").unwrap_or("/tmp")).canonicalize()?;
-            let private = std::os::unix::fs::PermissionsExt::from_mode(0o700);
-            all.insert(
-                scope.into(),
-                tempfile::Builder::new().prefix("openclaw-").permissions(private).tempdir_in(parent)?,
-            );
+            all.insert(scope.into(), environment::private_folder(config)?);
         }
         let folder = all[scope].path();
         ["home", "tmp"].iter().try_for_each(|name| std::fs::create_dir_all(folder.join(name)))?;

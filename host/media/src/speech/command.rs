@@ -3,6 +3,7 @@
 use std::io;
 use std::ops::RangeInclusive;
 
+use openclaw_api::text::first_word;
 use openclaw_api::{Call, Caller, MediaTask};
 use openclaw_config::write_atomically;
 use serde::{Deserialize, Serialize};
@@ -51,8 +52,8 @@ impl Studio {
     }
 
     pub(super) async fn run_command(&self, call: &Call, args: &str) -> Result<String, String> {
-        let (word, rest) = args.trim().split_once(char::is_whitespace).unwrap_or((args.trim(), ""));
-        match (word.to_lowercase().as_str(), rest.trim()) {
+        let (word, rest) = first_word(args);
+        match (word.to_lowercase().as_str(), rest) {
             ("" | "status" | "provider" | "limit" | "summary", "") => {}
             ("audio", text) => return Ok(format!("Spoken by {}.", self.say(call, text, None).await?.0)),
             _ if !call.caller.owner => return Err("only the owner can change how replies are spoken".into()),
