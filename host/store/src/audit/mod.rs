@@ -3,6 +3,8 @@
 //! Like records in a batch become one row with a count. Each plugin's refusals and its other rows are trimmed apart,
 //! so that no flood can push out another plugin's history, or its own refusals.
 
+mod rows;
+
 use std::collections::{BTreeMap, HashMap};
 use std::path::{Path, PathBuf};
 use std::sync::{Arc, Once};
@@ -13,6 +15,7 @@ use parking_lot::{Condvar, Mutex};
 use rusqlite::{Connection, OptionalExtension, params};
 use serde::Serialize;
 
+use self::rows::Recent;
 use crate::{StoreError, database};
 
 const MIGRATIONS: &[&str] = &["
@@ -82,18 +85,20 @@ struct Inner {
     arrived: Condvar,
     writer: Once,
     connection: Mutex<Option<Connection>>,
+    recent: Mutex<Recent>,
     redactor: Mutex<Arc<Redactor>>,
 }
 
 impl AuditLog {
     pub fn new(folder: &Path) -> Self {
-        let (pending, arrived, connection, redactor) = Default::default();
+        let (pending, arrived, connection, recent, redactor) = Default::default();
         Self(Arc::new(Inner {
             file: folder.join("audit.sqlite"),
             pending,
             arrived,
             writer: Once::new(),
             connection,
+            recent,
             redactor,
         }))
     }
@@ -108,7 +113,8 @@ impl AuditLog {
         let batches = std::mem::take(&mut *self.0.pending.lock());
         let redactor = self.0.redactor.lock().clone();
         if !batches.is_empty()
-            && let Err(error) = self.using(&mut connection, |db| write(db, batches, &redactor))
+            && let Err(error) =
+                self.using(&mut connection, |db| rows::write(db, batches, &mut self.0.recent.lock(), &redactor))
         {
             tracing::error!("audit records were lost: {error}");
         }
@@ -209,63 +215,6 @@ fn cut(text: String, bytes: usize) -> String {
     if text.len() <= bytes { text } else { format!("{}…", &text[..text.floor_char_boundary(bytes)]) }
 }
 
-fn write(db: &mut Connection, batches: HashMap<String, Batch>, redactor: &Redactor) -> rusqlite::Result<()> {
-    let clean = |text: String| cut(redactor.text(&text).into_owned(), MAX_TEXT_BYTES);
-    let transaction = db.transaction()?;
-    for (plugin, Batch { usage, rows }) in batches {
-        let mut rows: Vec<_> = rows.into_iter().collect();
-        rows.sort_by_key(|(_, (at_ms, ..))| *at_ms);
-        for ((kind, target, grant, outcome, detail), (at_ms, count, total)) in rows {
-            let (target, grant, detail) = (clean(target), grant.map(clean), detail.map(clean));
-            let owner = Some(plugin.clone()).filter(|plugin| !plugin.is_empty());
-            let record = AuditRecord {
-                at_ms,
-                plugin: owner,
-                kind,
-                target,
-                grant,
-                outcome,
-                micros: total / count as u64,
-                detail,
-            };
-            write_row(&transaction, &plugin, &record, count)?;
-        }
-        write_usage(&transaction, &plugin, &usage)?;
-    }
-    transaction.commit()
-}
-
-fn write_row(db: &Connection, plugin: &str, record: &AuditRecord, count: i64) -> rusqlite::Result<()> {
-    let insert = "INSERT INTO events SELECT ?1, ?2, coalesce(max(number), 0) + 1, ?3, ?4, ?5 FROM events
-                  WHERE plugin = ?1 AND denied = ?2 RETURNING number";
-    let (denied, json) = (record.outcome == Outcome::Denied, serde_json::json!(record).to_string());
-    let values = params![plugin, denied, record.at_ms as i64, count, json];
-    let number: i64 = db.prepare_cached(insert)?.query_row(values, |row| row.get(0))?;
-    let trim = "DELETE FROM events WHERE plugin = ? AND denied = ? AND number <= ?";
-    db.prepare_cached(trim)?.execute(params![plugin, denied, number - ROWS_KEPT]).map(drop)
-}
-
-fn write_usage(db: &Connection, plugin: &str, usage: &PluginUsage) -> rusqlite::Result<()> {
-    let PluginUsage { calls, errors, refusals, total_micros, slowest_micros, peak_memory_bytes, grants_used } = usage;
-    let add = "INSERT INTO usage VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7) ON CONFLICT DO UPDATE SET
-               calls = calls + ?2, errors = errors + ?3, refusals = refusals + ?4, micros = micros + ?5,
-               slowest_micros = max(slowest_micros, ?6), peak_memory = max(peak_memory, ?7)";
-    db.prepare_cached(add)?.execute(params![
-        plugin,
-        calls,
-        errors,
-        refusals,
-        total_micros,
-        slowest_micros,
-        peak_memory_bytes
-    ])?;
-    for (grant, at) in grants_used {
-        db.prepare_cached("INSERT OR REPLACE INTO grants_used VALUES (?, ?, ?)")?
-            .execute(params![plugin, grant, at])?;
-    }
-    Ok(())
-}
-
 #[cfg(test)]
 mod tests {
     use super::*;
@@ -285,5 +234,18 @@ mod tests {
         let rows = |denied| log.rows(&AuditFilter { plugin: None, denied, limit: u32::MAX }).unwrap().len() as i64;
         assert_eq!((rows(true), rows(false)), (1, ROWS_KEPT + 1));
         assert_eq!(log.usage("p").unwrap().calls, ROWS_KEPT + 400);
+    }
+
+    #[test]
+    fn a_record_that_keeps_coming_is_counted_in_few_rows() {
+        let folder = tempfile::tempdir().unwrap();
+        let log = AuditLog::new(folder.path());
+        for at_ms in [1000; 40].into_iter().chain([62_000]) {
+            log.record(AuditRecord { at_ms, micros: 7, ..AuditRecord::new(Some("p"), AuditKind::Tool, "echo") });
+            log.flush();
+        }
+        let rows = log.rows(&AuditFilter { limit: 100, ..AuditFilter::default() }).unwrap();
+        assert_eq!(Vec::from_iter(rows.iter().map(|row| row.count)), [1, 1, 1, 1, 36, 1]);
+        assert!(rows.iter().all(|row| row.record.micros == 7));
     }
 }
