@@ -82,7 +82,7 @@ fn an_agents_list_replaces_the_default_and_allow_bundled_limits_only_bundled_ski
     assert_eq!(visible(&home, &["--agent", "docs"]), ["b"]);
     assert_eq!(visible(&home, &["--agent", "locked"]), NONE);
     assert_has(home.ok(&["skills", "check", "--agent", "docs"]), "names typo, but no skill is called that");
-    assert_has(home.fails(&["skills", "list", "--agent", "nobody"]), "choose from main, docs, locked");
+    assert_has(home.fails(&["skills", "list", "--agent", "nobody"]), "the agents are main, docs, locked");
 }
 
 #[test]
