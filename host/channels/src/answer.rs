@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use base64::prelude::{BASE64_STANDARD, Engine};
 use openclaw_agent::{Agents, Attempt, EventKind, Letter, Origin, Outcome, Sender, Turn, TurnError};
-use openclaw_api::text::{head_and_tail, one_line};
+use openclaw_api::text::{head_and_tail, one_line, short_line};
 use openclaw_api::{Attachment, ChannelAction, ChannelError, ChatKind, Content, Media, Person};
 use parking_lot::Mutex;
 
@@ -243,5 +243,5 @@ pub fn label(sender: &Person) -> String {
 }
 
 fn short(name: &str) -> String {
-    one_line(&name[..name.floor_char_boundary(NAME_BYTES)]).into_owned()
+    short_line(name, NAME_BYTES).into_owned()
 }

@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use async_trait::async_trait;
 use openclaw_agent::SessionKey;
-use openclaw_api::text::one_line;
+use openclaw_api::text::short_line;
 use openclaw_api::{ChannelAction, ChannelError, ChatKind, CommandSpec, Conversation, Inbox, Incoming};
 use tokio_util::task::AbortOnDropHandle;
 
@@ -118,7 +118,7 @@ impl Channels {
 #[async_trait]
 impl Inbox for AccountInbox {
     fn connected(&self, name: &str) {
-        let name = one_line(&name[..name.floor_char_boundary(200)]).into_owned();
+        let name = short_line(name, 200).into_owned();
         let was_connected = self.channels.update_health(&self.account, |health| {
             (health.identity, health.last_error) = (Some(name.clone()), None);
             std::mem::replace(&mut health.connected, true)

@@ -82,12 +82,8 @@ impl Channels {
             "asVoice": {"type": "boolean"},
             "accountId": text, "threadId": text, "replyTo": text, "messageId": text, "emoji": text,
         });
-        let spec = ToolSpec {
-            name: "message".into(),
-            description: "Send a message or a file on a chat channel. Your reply in a chat needs no call.".into(),
-            parameters: json!({"type": "object", "properties": properties}),
-            optional: false,
-        };
+        let description = "Send a message or a file on a chat channel. Your reply in a chat needs no call.";
+        let spec = ToolSpec::new("message", description, json!({"type": "object", "properties": properties}));
         Arc::new(MessageTool { spec, channels: Arc::downgrade(self), is_usable: !names.is_empty() })
     }
 

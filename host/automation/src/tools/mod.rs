@@ -42,8 +42,7 @@ pub fn all(automation: &Arc<Automation>) -> Vec<Arc<dyn Tool>> {
 }
 
 fn tool<A: Action>(automation: &Arc<Automation>) -> Arc<dyn Tool> {
-    let (name, description) = (A::NAME.into(), A::DESCRIPTION.into());
-    let spec = ToolSpec { name, description, parameters: A::parameters(), optional: false };
+    let spec = ToolSpec::new(A::NAME, A::DESCRIPTION, A::parameters());
     Arc::new(ActionTool::<A> { spec, automation: automation.clone(), action: PhantomData })
 }
 
