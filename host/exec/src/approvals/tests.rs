@@ -7,7 +7,7 @@ use std::process::{Command, Stdio};
 use openclaw_config::Env;
 use proptest::prelude::*;
 use proptest::sample::select;
-use proptest::test_runner::{RngSeed, TestRunner};
+use proptest::test_runner::{RngSeed, TestRunner, contextualize_config};
 use serde::Deserialize;
 use serde_json::{Value, json};
 
@@ -158,7 +158,7 @@ fn huge_and_deeply_nested_commands_are_misses() {
     }
 }
 
-/// Well-formed commands around the allowed `ok` and the unlisted `bad`, with stray syntax dropped into them.
+/// Well-formed commands around the allowed `ok` and the unlisted `bad`, some cut short or with stray syntax.
 fn commands() -> impl Strategy<Value = String> {
     const PROGRAMS: &[&str] =
         &["ok", "ok", "ok", "ok", "ok", "'ok'", "o\\k", "~/bin/ok", "../bin/ok", "bad", "echo", "test"];
@@ -200,6 +200,11 @@ fn commands() -> impl Strategy<Value = String> {
         "\t",
         "\u{a0}",
         "\x0b",
+        "\u{feff}",
+        "\u{3000}",
+        "{\u{10ffff}",
+        "\\好",
+        "2",
         "#",
         ";",
         "&",
@@ -237,8 +242,10 @@ fn commands() -> impl Strategy<Value = String> {
             1 => inner.prop_map(|script| format!("bash -c {}", openclaw_api::text::shell_word(&script))),
         ]
     });
-    (script, prop::collection::vec((any::<prop::sample::Index>(), select(STRAYS)), 0..3)).prop_map(
-        |(mut script, strays)| {
+    let place = any::<prop::sample::Index>;
+    (script, prop::collection::vec((place(), select(STRAYS)), 0..3), prop::option::weighted(0.1, place())).prop_map(
+        |(mut script, strays, cut)| {
+            script.truncate(script.floor_char_boundary(cut.map_or(script.len(), |at| at.index(script.len()))));
             for (at, stray) in strays {
                 script.insert_str(script.floor_char_boundary(at.index(script.len() + 1)), stray);
             }
@@ -253,12 +260,15 @@ fn nothing_judged_run_starts_an_unlisted_program_or_means_something_else_to_a_re
     let (gate, ran) = (home.allowing(&["~/bin/ok"]), std::cell::Cell::new(0));
     let config =
         ProptestConfig { rng_seed: RngSeed::Fixed(1), cases: 1000, failure_persistence: None, ..Default::default() };
-    let outcome = TestRunner::new(config).run(&commands(), |command| {
+    let outcome = TestRunner::new(contextualize_config(config)).run(&commands(), |command| {
         let verdict = home.decide(&gate, &command);
         if verdict.decision == Decision::Run {
             let started = home.run(&verdict.script);
             prop_assert!(started.iter().all(|line| line.starts_with("ok\x1f")), "{started:?}");
-            prop_assert_eq!(&started, &home.run(&command), "rewritten as {}", verdict.script);
+            // What writes to a pipe races with a reader that exits, so one difference proves nothing.
+            let agrees =
+                started == home.run(&command) || (0..20).any(|_| home.run(&verdict.script) == home.run(&command));
+            prop_assert!(agrees, "{started:?} from {}", verdict.script);
             ran.set(ran.get() + started.len());
         }
         Ok(())

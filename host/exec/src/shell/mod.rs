@@ -3,16 +3,24 @@
 //! Only a short list of syntax is understood. Every byte must be accounted for, including those between the parser's
 //! nodes, because that is where its idea of the language and a real shell's tend to part.
 
+#[cfg(test)]
+mod tests;
 mod word;
 
-use std::cell::RefCell;
+use std::cell::{Cell, RefCell};
+use std::ops::ControlFlow;
 
-use tree_sitter::{Node, Parser};
+use tree_sitter::{Node, ParseOptions, ParseState, Parser, Tree};
 
 pub use self::word::Word;
 
 const MAX_BYTES: usize = 16 * 1024;
 const MAX_DEPTH: usize = 100;
+/// On a pipeline that is left open, the parser's memory grows with the square of its length.
+const MAX_PIPES: usize = 500;
+/// The parser is given a command in chunks, and may read the longest one about 100 times over.
+const CHUNK_BYTES: usize = 256;
+const MAX_READS: usize = 100 * MAX_BYTES / CHUNK_BYTES;
 
 /// Nodes that only hold other nodes.
 const GROUPS: &[&str] =
@@ -37,17 +45,38 @@ pub struct Unclear<'a> {
 }
 
 pub fn parse<'a>(source: &'a str, home: &str) -> Result<Vec<Token<'a>>, Unclear<'a>> {
-    thread_local!(static PARSER: RefCell<Parser> = RefCell::new(new_parser()));
-    if source.len() > MAX_BYTES {
+    if source.len() > MAX_BYTES || source.matches('|').count() > MAX_PIPES {
         return Err(Unclear { part: source, why: "is too long to check" });
     }
-    let tree = PARSER.with_borrow_mut(|parser| parser.parse(source, None));
-    let tree = tree.filter(|tree| !tree.root_node().has_error());
-    let tree = tree.ok_or(Unclear { part: source, why: "is not a complete shell command" })?;
+    let tree = syntax_tree(source).ok_or(Unclear { part: source, why: "is not a complete shell command" })?;
     let mut reader = Reader { source, home, read_to: 0, tokens: Vec::new() };
     reader.node(tree.root_node(), 0)?;
     reader.gap(source.len())?;
     Ok(reader.tokens)
+}
+
+/// Gives up at the first error, or after too much reading: on broken syntax the parser can take quadratic time.
+fn syntax_tree(source: &str) -> Option<Tree> {
+    thread_local!(static PARSER: RefCell<Parser> = RefCell::new(new_parser()));
+    // The grammar's scanner passes code points to C's `isdigit`, which crashes on a high one. To a shell, each byte
+    // that is not ASCII is only a part of a word.
+    let ascii = Vec::from_iter(source.bytes().map(|byte| if byte.is_ascii() { byte } else { b'x' }));
+    let reads = Cell::new(0);
+    let mut read = |at: usize, _| {
+        reads.set(reads.get() + 1);
+        ascii.get(at..ascii.len().min(at + CHUNK_BYTES)).unwrap_or_default()
+    };
+    let mut watch = |state: &ParseState| match state.has_error() || reads.get() > MAX_READS {
+        true => ControlFlow::Break(()),
+        false => ControlFlow::Continue(()),
+    };
+    let tree = PARSER.with_borrow_mut(|parser| {
+        // Or it would resume a parse that was given up.
+        parser.reset();
+        let options = ParseOptions::new().progress_callback(&mut watch);
+        parser.parse_with_options(&mut read, None, Some(options))
+    });
+    tree.filter(|tree| !tree.root_node().has_error())
 }
 
 fn new_parser() -> Parser {
@@ -82,6 +111,9 @@ impl<'a> Reader<'a, '_> {
             "test_command" if self.text(node).starts_with("[ ") => self.test(node),
             "file_redirect" => self.redirect(node),
             "comment" => self.comment(node),
+            "!" if self.tokens.last() == Some(&Token::Operator("|")) => Err(self.unclear(node)),
+            // To a shell these are words, so they must stand apart.
+            "!" | "{" if !self.source[node.end_byte()..].starts_with([' ', '\t', '\n', '(']) => Err(self.unclear(node)),
             "!" => self.open(node, "!"),
             "(" => self.open(node, "("),
             "{" => self.open(node, "{"),
@@ -136,6 +168,13 @@ impl<'a> Reader<'a, '_> {
     fn redirect(&mut self, node: Node) -> Result<(), Unclear<'a>> {
         let part = self.text(node);
         let (stream, rest) = part.split_at(usize::from(part.starts_with(['0', '1', '2'])));
+        // Where it touches a word, the parser can take a stream's number for an argument, or the reverse.
+        let has_number =
+            !stream.is_empty() || self.source.as_bytes()[..self.read_to].last().is_some_and(u8::is_ascii_digit);
+        let between = self.source.get(self.read_to..node.start_byte()).unwrap_or_default();
+        if has_number && between.split("\\\n").all(str::is_empty) {
+            return Err(self.unclear(node));
+        }
         let (arrow, target) = rest.split_at(rest.find(|c| !"<>&".contains(c)).unwrap_or(rest.len()));
         let harmless = match (stream, arrow, target.trim_start_matches(' ')) {
             (_, ">&", target @ ("1" | "2")) => format!("{stream}>&{target}"),
@@ -172,6 +211,9 @@ impl<'a> Reader<'a, '_> {
     /// Moves to the start of a statement. Two statements never end up side by side with no operator between them.
     fn begin(&mut self, node: Node) -> Result<(), Unclear<'a>> {
         let gap = self.gap(node.start_byte())?;
+        if gap == Gap::LineBreak && self.tokens.last() == Some(&Token::Operator("!")) {
+            return Err(self.unclear(node));
+        }
         if self.after_statement() {
             if gap != Gap::LineBreak {
                 return Err(self.unclear(node));

@@ -25,7 +25,7 @@ impl Word {
     /// Reads a word as it is written in a command, or says why its value cannot be told.
     pub fn read(source: &str, home: &str) -> Result<Self, &'static str> {
         let mut letters = unquote(source)?;
-        if let [('~', false)] | [('~', false), ('/', false), ..] = letters[..] {
+        if source == "~" || source.starts_with("~/") {
             letters.splice(..1, home.chars().map(|c| (c, true)));
         }
         let text: String = letters.iter().map(|(c, _)| c).collect();
