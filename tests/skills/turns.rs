@@ -96,3 +96,15 @@ fn skills_past_the_budget_are_found_by_search() {
     assert_has(home.ok(&["agent", "--message", "file this"]), &format!("- b ({}): Files invoices.", file.display()));
     assert!(model.tools().contains(&"skills_search".into()) && !model.system().contains("Files invoices."));
 }
+
+#[test]
+fn a_skill_that_ships_a_script_loads_and_the_script_runs_only_as_exec_policy_allows() {
+    let home = home(json!({"tools": {"exec": {"host": "gateway", "security": "allowlist", "ask": "off"}}}));
+    let script = home.write(skill(&home, "lab", "").with_file_name("run.sh"), "echo ran\n");
+    assert_eq!(visible(&home, &[]), ["lab"]);
+    let command = json!({"command": format!("sh {}", script.display())});
+    assert_has(home.call("exec", command.clone()).unwrap_err(), "run.sh, which is not on the allowlist");
+    let approvals = json!({"version": 1, "agents": {"main": {"allowlist": [{"pattern": script}]}}});
+    home.write(".openclaw/exec-approvals.json", approvals.to_string());
+    assert_has(home.call("exec", command).unwrap(), "ran");
+}
