@@ -42,8 +42,17 @@ impl Gateway {
 
     /// Resident, in KiB.
     pub fn memory(&self) -> i64 {
+        self.kibibytes("VmRSS:")
+    }
+
+    /// The part of that which is not a file's pages.
+    pub fn private_memory(&self) -> i64 {
+        self.kibibytes("RssAnon:")
+    }
+
+    fn kibibytes(&self, field: &str) -> i64 {
         let status = fs::read_to_string(format!("/proc/{}/status", self.process.id())).unwrap();
-        status.split_once("VmRSS:").unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
+        status.split_once(field).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
     }
 
     /// Of the threads that are still there.

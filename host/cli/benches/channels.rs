@@ -22,19 +22,17 @@ fn main() {
     let (server, model) = (Homeserver::start(), Model::start(|_| Says::text("Hello, **Ann**.")));
     let mut home = Home::new();
     home.use_model(&model).configure(json!({"commands": {"ownerAllowFrom": [SENDER]}}));
-    let none = settled(&home, 0).memory();
+    let weigh = |gateway: &Gateway| (gateway.memory(), gateway.private_memory());
+    let none = weigh(&settled(&home, 0));
     home.configure(json!({"channels": {"matrix": server.account(json!({"allowFrom": [SENDER]}))}}));
     // The first start may have to compile the plugin.
     drop(settled(&home, 1));
 
     let gateway = settled(&home, 1);
-    let (one, before) = (gateway.memory(), gateway.cpu());
+    let (one, before) = (weigh(&gateway), gateway.cpu());
     std::thread::sleep(IDLE);
-    println!(
-        "an idle channel: {} KiB of memory, and {:.2?} of CPU in {IDLE:?}",
-        one - none,
-        gateway.cpu().saturating_sub(before)
-    );
+    let cpu = gateway.cpu().saturating_sub(before);
+    println!("idle: {} KiB, of which {} are private; {cpu:.2?} of CPU in {IDLE:?}", one.0 - none.0, one.1 - none.1);
 
     let round = |round| {
         // So that the sync is waiting again.
@@ -53,7 +51,10 @@ fn main() {
     let accounts: serde_json::Map<_, _> =
         (0..MORE_ACCOUNTS).map(|at| (format!("a{at}"), quiet.account(json!({})))).collect();
     home.configure(json!({"channels": {"matrix": {"accounts": accounts}}}));
-    println!("each further account: {} KiB", (settled(&home, 1 + MORE_ACCOUNTS).memory() - one) / MORE_ACCOUNTS as i64);
+    println!(
+        "each further account: {} KiB",
+        (settled(&home, 1 + MORE_ACCOUNTS).memory() - one.0) / MORE_ACCOUNTS as i64
+    );
 }
 
 /// A gateway with this many accounts connected, and the model's plugin loaded.

@@ -31,12 +31,14 @@ fn settled<S: Service>(accounts: usize) -> (Gateway, Vec<S>, Home) {
 fn report<S: Service>() {
     // The first start may have to compile the plugin.
     drop(settled::<S>(1));
-    let (none, many) = (settled::<S>(0).0.memory(), settled::<S>(1 + MORE_ACCOUNTS).0.memory());
+    let weigh = |gateway: &Gateway| (gateway.memory(), gateway.private_memory());
+    let (none, many) = (weigh(&settled::<S>(0).0), weigh(&settled::<S>(1 + MORE_ACCOUNTS).0));
     let (gateway, _service, _home) = settled::<S>(1);
-    let (one, before) = (gateway.memory(), gateway.cpu());
+    let (one, before) = (weigh(&gateway), gateway.cpu());
     sleep(IDLE);
-    let (first, further, cpu) = (one - none, (many - one) / MORE_ACCOUNTS as i64, gateway.cpu().saturating_sub(before));
-    println!("{}: {first} KiB, {further} KiB for each further account, and {cpu:.2?} of CPU in {IDLE:?}", S::CHANNEL);
+    let (name, cpu) = (S::CHANNEL, gateway.cpu().saturating_sub(before));
+    println!("{name}: {} KiB, of which {} are private; {cpu:.2?} of CPU in {IDLE:?}", one.0 - none.0, one.1 - none.1);
+    println!("each further account: {} KiB", (many.0 - one.0) / MORE_ACCOUNTS as i64);
 }
 
 fn main() {

@@ -13,7 +13,7 @@ use crate::support::*;
 const MEMORY_CAP_KIB: u64 = 256 << 10;
 
 /// Each figure, and how far the last quarter of the run may be above the second.
-const FIGURES: [(&str, u64); 3] = [("memory, KiB", 8 << 10), ("descriptors", 8), ("disk, KiB", 8 << 10)];
+const FIGURES: [(&str, u64); 3] = [("memory, KiB", 8 << 10), ("descriptors", 8), ("disk, KiB", 2 << 10)];
 
 fn main() {
     let minutes = std::env::var("OPENCLAW_SOAK_MINUTES").map_or(20.0, |text| text.parse::<f64>().unwrap());

@@ -2,7 +2,6 @@
 
 import json
 import os
-import queue
 import signal
 import socket
 import subprocess
@@ -12,8 +11,9 @@ import urllib.request
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+from chats import OWNER, Chats, accounts
+
 TOKEN = "a-token-for-this-recording"
-BOT, OWNER = "@bot:test", "@owner:test"
 
 
 class Model(BaseHTTPRequestHandler):
@@ -31,28 +31,6 @@ class Model(BaseHTTPRequestHandler):
         for data in [json.dumps({"choices": [{"delta": delta, "finish_reason": why}]}), "[DONE]"]:
             self.wfile.write(f"{len(data) + 8:x}\r\ndata: {data}\n\n\r\n".encode())
         self.wfile.write(b"0\r\n\r\n")
-
-
-class Chat(BaseHTTPRequestHandler):
-    """A homeserver with one direct room. Each answer has the fields of every endpoint."""
-
-    protocol_version = "HTTP/1.1"
-    events: queue.Queue[object] = queue.Queue()
-
-    def do_GET(self) -> None:
-        events = [self.events.get()] if "since=" in self.path else []
-        self.rfile.read(int(self.headers.get("content-length", 0)))
-        answer = {
-            "user_id": BOT,
-            "event_id": "$sent",
-            "joined": {BOT: {}, OWNER: {}},
-            "next_batch": str(time.time()),
-            "rooms": {"join": {"!room": {"timeline": {"events": events}}}},
-        }
-        body = json.dumps(answer).encode()
-        self.wfile.write(b"HTTP/1.1 200 OK\r\ncontent-length: %d\r\n\r\n%s" % (len(body), body))
-
-    do_PUT = do_GET
 
 
 def serve(handler: type[BaseHTTPRequestHandler]) -> str:
@@ -74,7 +52,7 @@ class Home:
         config = {
             "agents": {"defaults": {"workspace": str(folder / "work"), "model": {"primary": "local/small"}}},
             "models": {"providers": {"local": provider}},
-            "channels": {"matrix": {"homeserver": serve(Chat), "accessToken": TOKEN, "allowFrom": [OWNER]}},
+            "channels": accounts(serve(Chats)),
             "commands": {"ownerAllowFrom": [OWNER]},
             "gateway": {
                 "port": self.port,
@@ -109,8 +87,7 @@ class Home:
                 self.post(
                     "/v1/chat/completions", {"model": "openclaw", "messages": [{"role": "user", "content": "Hi"}]}
                 )
-            content = {"msgtype": "m.text", "body": "Hi"}
-            Chat.events.put({"type": "m.room.message", "event_id": "$1", "sender": OWNER, "content": content})
+            Chats.write("Hi")
             # Long enough for idle threads to end.
             time.sleep(12)
         finally:

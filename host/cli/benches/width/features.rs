@@ -5,7 +5,7 @@ use std::time::Duration;
 use crate::Timing;
 use crate::shared::{SENTENCE, article, fetching, install_copies, write_history, write_skills};
 use crate::support::*;
-use crate::user::Interface::{self, Cli, Http, Mcp, WebSocket};
+use crate::user::Interface::{self, Chat, Cli, Http, Mcp, WebSocket};
 use crate::user::User;
 
 const SLOW_MODEL: Duration = Duration::from_millis(200);
@@ -15,7 +15,9 @@ pub fn result(kilobytes: usize) -> Vec<Timing> {
     let (home, text) = (Home::with(json!({})), SENTENCE.repeat(kilobytes * 1000 / SENTENCE.len()));
     home.install(plugins::echo());
     let (mut user, args) = (User::new(home), json!({"text": text}));
-    user.time("`echo`", &Interface::ALL, |user, through| assert!(user.call(through, "echo", &args).starts_with(&text)));
+    user.time("`echo`", &Interface::WITH_TOOLS, |user, through| {
+        assert!(user.call(through, "echo", &args).starts_with(&text))
+    });
     user.timings
 }
 
@@ -40,7 +42,7 @@ pub fn plugins(count: usize) -> Vec<Timing> {
     let home = Home::with(json!({}));
     install_copies(&home.dir, count);
     let mut user = User::new(home);
-    user.time("`ls`", &Interface::ALL, |user, through| user.call(through, "ls", &json!({})));
+    user.time("`ls`", &Interface::WITH_TOOLS, |user, through| user.call(through, "ls", &json!({})));
     with_turns(user)
 }
 
@@ -55,10 +57,10 @@ pub fn skills(count: usize) -> Vec<Timing> {
 
 /// All are in one session, which the first turn compacts.
 pub fn messages(count: usize) -> Vec<Timing> {
-    let (home, key) = (Home::new(), "agent:main:main");
+    let (home, key) = (Home::with(json!({"session": {"dmScope": "main"}})), "agent:main:main");
     write_history(&home, key, count);
     let mut user = User::new(home);
-    user.time("Read the latest", &Interface::ALL, |user, through| match through {
+    user.time("Read the latest", &Interface::WITH_TOOLS, |user, through| match through {
         Cli => user.home.ok(&["sessions", "history", key]),
         WebSocket => user.method("chat.history", json!({"sessionKey": key})).to_string(),
         _ => user.call(through, "sessions_history", &json!({"sessionKey": key})),
@@ -67,7 +69,7 @@ pub fn messages(count: usize) -> Vec<Timing> {
 }
 
 pub fn stream(tokens: usize) -> Vec<Timing> {
-    let text = String::from_iter(SENTENCE.split_inclusive(' ').cycle().take(tokens));
+    let text = String::from_iter(SENTENCE.split_inclusive(' ').cycle().take(tokens)) + "ok";
     let mut user = User::with_model(Home::new(), Says::Text(text));
     user.time("A streamed reply", &Interface::WITH_TURNS, |user, through| user.turn(through, &new_session()));
     user.timings
@@ -78,10 +80,11 @@ pub fn sessions(count: usize) -> Vec<Timing> {
     let chunks = vec![": thinking\n\n".into(), format!("data: {chunk}\n\ndata: [DONE]\n\n").into()];
     let slow = Answer { status: 200, chunks, pause: SLOW_MODEL, ..Answer::default() };
     let mut user = User::with_model(Home::new(), Says::Raw(slow.header("content-type", "text/event-stream")));
-    user.time("A turn in each at once; the model takes 200 ms", &[Http, WebSocket], |user, through| {
+    user.time("A turn in each at once; the model takes 200 ms", &[Http, WebSocket, Chat], |user, through| {
         let sessions = Vec::from_iter((0..count).map(|_| new_session()));
         match through {
             WebSocket => user.turns_on_one_socket(&sessions),
+            Chat => user.turns_in_chats(&sessions),
             _ => std::thread::scope(|scope| {
                 for session in &sessions {
                     scope.spawn(move || user.turn(through, session));
@@ -114,7 +117,7 @@ pub fn patch(lines: usize) -> Vec<Timing> {
             user.call(through, tool, &args)
         });
     };
-    time("`apply_patch` to one in 100", &Interface::ALL, "apply_patch", patch("    "));
+    time("`apply_patch` to one in 100", &Interface::WITH_TOOLS, "apply_patch", patch("    "));
     time("The same, wrongly indented", &[Http], "apply_patch", patch("  "));
     time("`edit` of one in 100", &[Http], "edit", json!({"path": "code.rs", "edits": edits}));
     user.timings
@@ -125,7 +128,7 @@ pub fn page(kilobytes: usize) -> Vec<Timing> {
     let server = Server::start(move |_| page.clone());
     let (mut user, args) = (User::new(Home::with(fetching())), json!({"url": server.url()}));
     let last = format!("run --part {}", kilobytes - 1);
-    user.time("`web_fetch`", &Interface::ALL, |user, through| {
+    user.time("`web_fetch`", &Interface::WITH_TOOLS, |user, through| {
         assert_has(user.call(through, "web_fetch", &args), &last)
     });
     user.timings

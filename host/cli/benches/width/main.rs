@@ -4,6 +4,9 @@
 //! means that something grows faster than its input. Times include the client and the mock model.
 
 mod features;
+#[path = "../../../../tests/channels/homeserver.rs"]
+#[expect(dead_code)]
+mod homeserver;
 mod resting;
 #[path = "../shared/mod.rs"]
 mod shared;

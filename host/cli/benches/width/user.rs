@@ -4,8 +4,9 @@ use std::fmt;
 use std::fs::File;
 use std::time::Duration;
 
-use self::Interface::{Cli, Http, Mcp, WebSocket};
+use self::Interface::{Chat, Cli, Http, Mcp, WebSocket};
 use crate::Timing;
+use crate::homeserver::{Homeserver, direct};
 use crate::shared::{median, time};
 use crate::support::*;
 
@@ -19,12 +20,12 @@ pub enum Interface {
     Http,
     WebSocket,
     Mcp,
+    Chat,
 }
 
 impl Interface {
-    pub const ALL: [Self; 4] = [Cli, Http, WebSocket, Mcp];
-    /// MCP has tools, and no turns.
-    pub const WITH_TURNS: [Self; 3] = [Cli, Http, WebSocket];
+    pub const WITH_TOOLS: [Self; 4] = [Cli, Http, WebSocket, Mcp];
+    pub const WITH_TURNS: [Self; 4] = [Cli, Http, WebSocket, Chat];
 }
 
 impl fmt::Display for Interface {
@@ -34,6 +35,7 @@ impl fmt::Display for Interface {
             Http => "HTTP",
             WebSocket => "WebSocket",
             Mcp => "MCP",
+            Chat => "Matrix",
         })
     }
 }
@@ -43,6 +45,7 @@ pub struct User {
     pub home: Home,
     pub timings: Vec<Timing>,
     mcp_session: Option<String>,
+    chat: Homeserver,
     _model: Model,
 }
 
@@ -51,10 +54,15 @@ impl User {
         Self::with_model(home, Says::text("ok"))
     }
 
+    /// What the model says must end in "ok".
     pub fn with_model(mut home: Home, says: Says) -> Self {
         let model = Model::start(move |_| says.clone());
+        let chat = Homeserver::start();
+        let account = chat.account(json!({"dmPolicy": "open", "allowFrom": ["*"]}));
+        home.configure(json!({"channels": {"matrix": account}, "commands": {"ownerAllowFrom": [sender("main")]}}));
         let gateway = home.use_model(&model).gateway();
-        let mut user = Self { gateway, home, timings: Vec::new(), mcp_session: None, _model: model };
+        eventually("the account", || gateway.log().contains("is connected as").then_some(()));
+        let mut user = Self { gateway, home, timings: Vec::new(), mcp_session: None, chat, _model: model };
         let client = json!({"name": "width", "version": "1"});
         let hello = json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client});
         let greeted = user.post_mcp("initialize", hello);
@@ -85,6 +93,7 @@ impl User {
             Http => self.gateway.call(tool, args.clone()).unwrap(),
             WebSocket => text(&self.method("tools.invoke", json!({"name": tool, "args": args}))["output"]),
             Mcp => text(&self.mcp("tools/call", json!({"name": tool, "arguments": args}))),
+            Chat => unreachable!("a chat has only turns"),
         }
     }
 
@@ -100,7 +109,19 @@ impl User {
                 assert_has(response.body(), r#""finish_reason":"stop""#);
             }
             WebSocket => self.turns_on_one_socket(&[session.into()]),
+            Chat => self.turns_in_chats(&[session.into()]),
             Mcp => unreachable!("MCP has no turns"),
+        }
+    }
+
+    /// Writes as one sender for each session, and waits for the last piece of every reply.
+    pub fn turns_in_chats(&self, sessions: &[String]) {
+        let (mut read, mut ended) = (self.chat.state().sent.len(), 0);
+        sessions.iter().map(|it| sender(it)).for_each(|sender| self.chat.write(&direct(&sender), &sender, "hello"));
+        while ended < sessions.len() {
+            self.chat.until_sent(read + 1);
+            ended += usize::from(self.chat.state().sent[read].2["body"].as_str().unwrap().ends_with("ok"));
+            read += 1;
         }
     }
 
@@ -142,4 +163,8 @@ impl User {
         let request = json!({"jsonrpc": "2.0", "id": 1, "method": method, "params": params});
         self.gateway.send("/mcp", &headers, Some(&request.to_string()))
     }
+}
+
+fn sender(session: &str) -> String {
+    format!("@{session}:test")
 }
