@@ -8,7 +8,6 @@ use std::io::{self, ErrorKind, Read};
 use std::os::unix::fs::MetadataExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
-use std::time::Duration;
 
 use cap_std::fs::{Dir, OpenOptions, OpenOptionsExt};
 use openclaw_api::now_ms;
@@ -51,14 +50,19 @@ impl<'a> Workspace<'a> {
     }
 }
 
-/// A file that changed more recently could change again and keep its time, which file systems round.
-const SETTLED: Duration = Duration::from_secs(2);
-
 /// Enough of a file's metadata to tell that it changed.
 type Stamp = Option<(u64, u64, i64, i64)>;
 
 fn stamp(path: &Path) -> Stamp {
     path.metadata().ok().map(|file| (file.ino(), file.len(), file.ctime(), file.ctime_nsec()))
+}
+
+/// File systems round times, to the kernel's tick or to whole seconds. Until then a file can change and keep its time.
+fn has_settled(stamp: Stamp, now_ms: u64) -> bool {
+    stamp.is_none_or(|(_, _, seconds, nanos)| {
+        let rounding_ms = if nanos == 0 { 2000 } else { 20 };
+        seconds.saturating_mul(1000).saturating_add(nanos / 1_000_000 + rounding_ms) < now_ms as i64
+    })
 }
 
 /// Rules, and the paths of which one must change before they do.
@@ -77,10 +81,9 @@ impl Dispatcher {
         if let Some(known) = known.filter(|known| known.sources.iter().all(|(path, then)| stamp(path) == *then)) {
             return known.rules.clone();
         }
-        let sources = sources_of_rules(workspace);
+        let (now, sources) = (now_ms(), sources_of_rules(workspace));
         let rules = Arc::new(WorkspaceRules::parse(&Workspace::open(workspace).read("AGENTS.md").unwrap_or_default()));
-        let settled_by = (now_ms() / 1000).saturating_sub(SETTLED.as_secs()) as i64;
-        if sources.iter().all(|(_, stamp)| stamp.is_none_or(|(_, _, changed, _)| changed < settled_by)) {
+        if sources.iter().all(|(_, stamp)| has_settled(*stamp, now)) {
             self.rules_cache.0.lock().insert(workspace.into(), Arc::new(Known { rules: rules.clone(), sources }));
         }
         rules

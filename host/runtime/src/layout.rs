@@ -23,7 +23,7 @@ impl Layout {
         let mut config = Config::new();
         config.epoch_interruption(true).max_wasm_stack(WASM_STACK_BYTES);
         config.wasm_backtrace_details(WasmBacktraceDetails::Disable).wasm_backtrace_max_frames(None);
-        config.generate_address_map(false);
+        config.generate_address_map(false).native_unwind_info(false);
         if self == Self::Compact {
             config.memory_reservation(0).memory_reservation_for_growth(4 << 20).memory_guard_size(64 << 10);
         }
