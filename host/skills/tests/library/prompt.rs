@@ -1,6 +1,6 @@
 //! The list in the system prompt, its budget, and the search for what did not fit.
 
-use openclaw_api::Caller;
+use openclaw_api::{Caller, LazySkills};
 
 use super::*;
 
@@ -49,7 +49,10 @@ fn search_is_offered_only_to_an_agent_whose_skills_do_not_fit() {
     (0..20).for_each(|n| home.skill(&format!("ws/skills/s{n}"), ""));
     let agent =
         home.agent("{ agents: { entries: { main: {}, small: { skillsLimits: { maxSkillsPromptChars: 400 } } } } }");
-    let caller = |id: &str| Caller { agent: id.into(), workspace: agent.workspace.clone(), ..Caller::default() };
+    let caller = |id: &str| {
+        let skills = agent.library.snapshot(id, &agent.workspace);
+        Caller { skills: LazySkills::new(|| skills), ..Caller::default() }
+    };
     let search = &agent.library.tools()[0];
     assert!(search.unavailable(&caller("main")).is_some());
     assert_eq!(search.unavailable(&caller("small")), None);
