@@ -1,5 +1,8 @@
 //! `legacy`, and other context engines. The model here refuses any request that parts a call from its result.
 
+use openclaw_api::{Block, Content, Message, Reply, ToolCall};
+use openclaw_store::{Opening, Store};
+
 use super::install_stand_in;
 use crate::support::*;
 
@@ -142,4 +145,25 @@ fn an_engine_that_crashes_loses_no_turn() {
     let _gateway = home.gateway();
     talk(&home, 8);
     assert_has(last_sent(&model), "earlier messages are left out");
+}
+
+#[test]
+fn a_backlog_that_is_larger_than_the_engines_memory_is_summarised_in_portions() {
+    let model = Model::start(|request| Says::text(if is_summarising(request) { "THE GIST" } else { "ok" }));
+    let mut home = home(&model, WINDOW);
+    home.configure(json!({"plugins": {"entries": {"legacy": {"limits": {"memoryMb": 32}}}}}));
+    let turn = |number| {
+        let call = ToolCall { id: format!("c{number}"), name: "read".into(), arguments: json!({}), signature: None };
+        let asks = Message::Assistant(Reply { content: vec![Block::ToolCall(call.clone())], ..Reply::default() });
+        let result = Message::tool_result(&call, vec![Content::text("word ".repeat(200_000))], false);
+        [Message::user(vec![Content::text(format!("request #{number}."))]), asks, result].map(Into::into)
+    };
+    let (store, backlog) = (Store::new(&home.state.join("host")), Opening::Messages((0..18).flat_map(turn).collect()));
+    let stored = store.begin_turn("agent:main:main", backlog, |_| 0, |_| Vec::new());
+    tokio::runtime::Runtime::new().unwrap().block_on(stored).unwrap();
+
+    assert_has(say(&home, "hello"), "ok");
+    assert_has(last_sent(&model), "THE GIST");
+    let summarised = Value::from_iter(model.requests().into_iter().filter(is_summarising)).to_string();
+    (0..18).for_each(|number| assert_eq!(summarised.matches(&format!("request #{number}.")).count(), 1, "{number}"));
 }

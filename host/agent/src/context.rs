@@ -19,6 +19,10 @@ pub(crate) const BYTES_PER_TOKEN: usize = 4;
 const IMAGE_TOKENS: usize = 1200;
 const RESERVE_TOKENS: usize = 16_384;
 const KEEP_RECENT_TOKENS: usize = 20_000;
+/// About the most that the engine is given to summarise in one call. A longer backlog would not fit in its memory.
+const PORTION_TOKENS: usize = 1_000_000;
+/// What a message weighs there, however short it is.
+const LEAST_PORTION_TOKENS: usize = 100;
 const INTRODUCTION: &str = "[A summary of the earlier conversation. It is a record, not a new request.]";
 const LEFT_OUT: &str = "[Some earlier messages are left out, because the conversation is too long.]";
 
@@ -146,13 +150,20 @@ impl Dispatcher {
 
         let counts = |kept: usize, tokens| json!({"messageCount": messages.len() - kept, "tokenCount": tokens});
         self.notify(call, HookEvent::BeforeCompaction, || counts(replaced, size));
-        match Box::pin(self.summarise(call, model, &fitted, messages, keep, instructions)).await {
-            Ok(None) => {}
-            Ok(Some(summary)) => {
+        let compact = async {
+            let mut end = fitted.replaced;
+            while end < messages.len() {
+                end = fitted.replaced + portion(&messages[fitted.replaced..], keep);
+                let summary = self.summarise(call, model, &fitted, &messages[..end], keep, instructions).await?;
+                let Some(summary) = summary else { break };
                 let saved = Summary { replaced: skipped + summary.replaced, ..summary };
                 saved.write(self.config(), session_id).await;
                 (fitted.summary, fitted.replaced, fitted.compacted) = (Some(saved.text), summary.replaced, true);
             }
+            Ok::<_, String>(())
+        };
+        match Box::pin(compact).await {
+            Ok(()) => {}
             Err(problem) if matches!(pressure, Pressure::Asked { .. }) => {
                 return Err(TurnError::Blocked(format!("the conversation was not compacted: {problem}")));
             }
@@ -229,6 +240,16 @@ impl Dispatcher {
         let cut = (1..=replaced).rev().find(can_start);
         Ok(cut.map(|cut| Summary { text: summary, replaced: fitted.replaced + cut, written_at: now_ms() }))
     }
+}
+
+/// How many of the first `messages` go to the engine at once.
+fn portion(messages: &[Message], keep_tokens: usize) -> usize {
+    let mut weight = 0;
+    let is_full = |message| {
+        weight += tokens(message).max(LEAST_PORTION_TOKENS);
+        weight > PORTION_TOKENS + keep_tokens
+    };
+    messages.iter().position(is_full).map_or(messages.len(), |last| last + 1)
 }
 
 fn is_result(message: &Message) -> bool {

@@ -1,7 +1,7 @@
 //! Runs work on a database in order, away from the async threads.
 //!
-//! Jobs that are waiting at the same moment share one transaction, and so one wait for the disk. Each is undone by
-//! itself if it fails, and none is answered before the commit.
+//! Jobs that are waiting at the same moment share one transaction, and so one wait for the disk. None is answered before
+//! the commit, and one given to [`Database::transact`] is undone by itself if it fails.
 
 use std::path::{Path, PathBuf};
 use std::sync::{OnceLock, mpsc};
