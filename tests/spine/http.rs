@@ -99,6 +99,26 @@ fn a_user_field_makes_the_session_last() {
 }
 
 #[test]
+fn the_session_of_a_single_request_is_pruned_and_one_that_a_client_named_is_not() {
+    let (home, _model) = scripted([]);
+    let gateway = home.gateway();
+    let request = json!({"model": "openclaw", "messages": [{"role": "user", "content": "go"}]}).to_string();
+    let (bearer, named) = (format!("Bearer {}", gateway.token), format!("openai:{}", uuid::Uuid::new_v4()));
+    let headers = [("authorization", bearer.as_str()), ("x-openclaw-session-key", &named)];
+    for headers in [&headers[..1], &headers] {
+        assert_eq!(gateway.send("/v1/chat/completions", headers, Some(&request)).status(), 200);
+    }
+    drop(gateway);
+    let db = rusqlite::Connection::open(home.state.join("host/sessions.sqlite")).unwrap();
+    db.execute("UPDATE sessions SET updated_at = updated_at - 31 * 86400000", []).unwrap();
+
+    let mistyped = Home::new().fails(&["config", "set", "session.maintenance.pruneAftr", "false"]);
+    assert_has(mistyped, "is not a setting; did you mean session.maintenance.pruneAfter?");
+    assert_eq!(home.ok(&["sessions", "cleanup"]), "Transcripts deleted: 1\n");
+    assert_has(home.ok(&["sessions"]), &named);
+}
+
+#[test]
 fn a_streamed_completion_has_a_role_then_text_then_its_ending() {
     let broken = Answer::new(200, "data: {\"choices\":[{\"delta\":{\"content\":\"cut\"}}]}\n\n");
     let (home, _model) = scripted([echo("hi"), Says::text("one two"), Says::Raw(broken)]);

@@ -1,4 +1,4 @@
-//! `session.maintenance`: deletes old transcripts. Unless it is told to, it deletes none that a person took part in.
+//! `session.maintenance`: deletes old transcripts. Unless it is told to, it deletes only those of automatic work.
 
 use std::sync::atomic::Ordering;
 
@@ -66,8 +66,7 @@ impl Maintenance {
     fn is_due(&self, stored: &Stored, now: u64) -> bool {
         let name = stored.key.splitn(3, ':').last().unwrap_or_default();
         let Retention(kept) = match name.split_once(':') {
-            // A request with no lasting session gets a key that nothing uses, or ends, again.
-            Some(("openai", id)) if uuid::Uuid::try_parse(id).is_ok() => self.prune_after,
+            _ if name.starts_with(SessionKey::SINGLE_REQUEST) => self.prune_after,
             _ if !stored.has_ended => return false,
             Some(("subagent" | "cron", _)) => self.prune_after,
             _ if name == "heartbeat" => self.prune_after,

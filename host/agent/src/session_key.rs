@@ -13,6 +13,10 @@ pub struct SessionKey {
 }
 
 impl SessionKey {
+    /// How the name begins of a session that is made for one HTTP request. Nothing ends such a session, so it is
+    /// deleted while open, and its name must be unlike any that a client would give to a lasting one.
+    pub const SINGLE_REQUEST: &str = "openai:chatcmpl_";
+
     /// `key` may be whole, or just the name, which defaults to `main`. The agent defaults to the default one.
     pub fn resolve(config: &Config, agent: Option<&str>, key: Option<&str>) -> Result<Self, String> {
         let key = key.map(str::trim).filter(|key| !key.is_empty()).unwrap_or("main");

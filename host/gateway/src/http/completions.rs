@@ -105,7 +105,7 @@ fn to_turn(gateway: &Gateway, headers: &HeaderMap, model: &str, request: Request
     };
     let lasting =
         header("x-openclaw-session-key").map(String::from).or(request.user.map(|user| format!("openai-user:{user}")));
-    let key = lasting.clone().unwrap_or_else(|| format!("openai:{id}"));
+    let key = lasting.clone().unwrap_or_else(|| format!("{}{id}", SessionKey::SINGLE_REQUEST));
     let Conversation { system, history, last } = Conversation::read(request.messages)?;
     Ok(Turn {
         // A lasting session has its own history, and needs only what is new.
