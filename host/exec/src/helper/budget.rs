@@ -1,7 +1,7 @@
 //! Ends a sandboxed command that takes too much memory, or starts too many processes.
 //!
 //! An ordinary user cannot count on making a cgroup, and resource limits bind neither a whole tree nor root. So the
-//! helper measures the tree a few times a second, and a command can be over its budget for that long.
+//! helper measures the tree at intervals, and a command can be over its budget for one of them.
 
 use std::thread::sleep;
 use std::time::{Duration, Instant};
@@ -22,17 +22,22 @@ pub struct Budget {
 }
 
 impl Budget {
+    pub fn is_limited(self) -> bool {
+        self.bytes.or(self.processes).is_some()
+    }
+
     /// Returns only once the command is over its budget, with what to tell its caller.
     pub fn watch(self) -> String {
-        let mut pause = SHORTEST_PAUSE;
+        let (mut pause, launched) = (SHORTEST_PAUSE, Instant::now());
         loop {
             sleep(pause);
             let started = Instant::now();
             if let Some(excess) = self.excess(&tree::descendants().collect::<Vec<_>>()) {
                 return excess;
             }
-            // On a machine with many processes, measuring should still take only a hundredth of the time.
-            pause = (started.elapsed() * 100).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
+            // On a machine with many processes, measuring should still take only a hundredth of the time. And
+            // what has run for minutes is mostly a server that waits, beside a gateway that is idle.
+            pause = (started.elapsed() * 100).max(launched.elapsed() / 100).clamp(SHORTEST_PAUSE, LONGEST_PAUSE);
         }
     }
 

@@ -27,7 +27,7 @@ pub fn run() -> ! {
             let _ = io::copy(&mut &socket, &mut io::sink());
             tree::end(shell)
         });
-        if let Some(Confinement { budget, .. }) = plan.confinement {
+        if let Some(Confinement { budget, .. }) = plan.confinement.filter(|it| it.budget.is_limited()) {
             scope.spawn(move || {
                 let notice = format!("\nThe sandbox ended the command, because it {}\n", budget.watch());
                 let _ = io::stderr().write_all(notice.as_bytes());
