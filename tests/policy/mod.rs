@@ -119,6 +119,9 @@ fn agents_md_tightens_at_once_and_cannot_loosen() {
     assert!(gateway.call("write", write_note()).is_err());
     assert!(gateway.call("ls", json!({})).is_err());
     assert_has(home.ok(&["tools", "explain", "write"]), "AGENTS.md:4");
+    home.write(home.workspace.join("AGENTS.md"), "# Rules\r\rtools:\r  ls: allow\r  write: deny\r");
+    assert!(gateway.call("write", write_note()).is_err());
+    assert_has(home.ok(&["tools", "explain", "write"]), "AGENTS.md:5");
 }
 
 #[test]

@@ -39,7 +39,7 @@ impl<'a> Workspace<'a> {
                 folder.open_with(name, OpenOptions::new().read(true).custom_flags(OFlags::NONBLOCK.bits() as i32))?;
             let mut bytes = Vec::new();
             file.take(MAX_FILE_BYTES).read_to_end(&mut bytes)?;
-            Ok(without_bom(&String::from_utf8_lossy(&bytes)).replace("\r\n", "\n"))
+            Ok(without_bom(&String::from_utf8_lossy(&bytes)).replace("\r\n", "\n").replace('\r', "\n"))
         };
         let missing = |error: &io::Error| error.kind() == ErrorKind::NotFound;
         let text = read(name).or_else(|error| if missing(&error) { read(&name.to_lowercase()) } else { Err(error) });
