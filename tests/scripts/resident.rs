@@ -61,6 +61,8 @@ fn a_fault_costs_a_plugin_its_instance_and_nothing_else() {
     assert_has(gateway.log(), "index.ts:11");
     assert_eq!(wild(COUNT).unwrap(), "1");
     assert_eq!(run(&gateway, "calm", COUNT).unwrap(), "2");
+    let peak = || home.json(&["plugins", "inspect", "calm", "--json"])["usage"]["peakMemoryBytes"].as_u64();
+    eventually("the memory of an instance that still runs", || peak().filter(|bytes| *bytes > 1 << 20));
 }
 
 #[test]

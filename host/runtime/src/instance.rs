@@ -120,13 +120,8 @@ impl State {
             return false;
         }
         self.memory_bytes = wanted;
+        self.plugin.note_memory(wanted);
         true
-    }
-}
-
-impl Drop for State {
-    fn drop(&mut self) {
-        self.plugin.note_memory(self.memory_bytes);
     }
 }
 
