@@ -105,5 +105,6 @@ fn sessions_lists_each_agents_sessions_and_resets_one() {
     let of_docs = home.ok(&["sessions", "--agent", "docs"]);
     assert!(of_docs.contains("agent:docs:main") && !of_docs.contains("agent:main"), "{of_docs}");
     home.ok(&["sessions", "reset", "agent:docs:main"]);
+    assert_has(home.fails(&["sessions", "reset", "mian"]), "there is no session agent:main:mian");
     assert_eq!(home.json(&["sessions", "--json"])["count"], 1);
 }

@@ -20,6 +20,7 @@ mod deferred;
 mod dispatcher;
 mod embeddings;
 mod error;
+mod expiry;
 mod exposure;
 mod hooks;
 mod inquiry;

@@ -10,6 +10,7 @@ use serde::Deserialize;
 
 use crate::code_mode::{self, CodeMode};
 use crate::commands::CommandSettings;
+use crate::expiry::Expiry;
 use crate::maintenance::{self, Maintenance};
 use crate::preferences::{Preferences, Reasoning, Verbose, thinking_level};
 use crate::queue::{QueueMode, QueueRules};
@@ -23,6 +24,8 @@ pub fn describe(schema: &mut Schema) {
     schema.restrict(&["agents.defaults.subagents.allowAgents", "agents.entries.*.subagents.allowAgents"]);
     schema.add::<ToolOptions>(&["tools"]);
     schema.add::<Maintenance>(&[maintenance::KEY]);
+    schema.restrict(&[maintenance::KEY]);
+    schema.add::<Expiry>(&["session"]);
     code_mode::describe(schema);
     schema.restrict(&["tools.sessions.visibility", "tools.agentToAgent"]);
 }
@@ -32,6 +35,7 @@ pub struct Options {
     pub(crate) queue: QueueSection,
     pub(crate) tools: ToolOptions,
     pub(crate) code_mode: CodeMode,
+    pub(crate) expiry: Expiry,
     pub(crate) maintenance: Maintenance,
     defaults: AgentOptions,
     agents: HashMap<String, AgentOptions>,
@@ -155,6 +159,7 @@ impl Options {
             queue: config.section("messages.queue")?,
             tools: config.section("tools")?,
             code_mode: CodeMode::load(config)?,
+            expiry: config.section("session")?,
             maintenance: config.section(maintenance::KEY)?,
             defaults: config.section("agents.defaults")?,
             agents: config.section("agents.entries")?,

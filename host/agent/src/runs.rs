@@ -133,19 +133,19 @@ impl Agents {
     }
 
     /// Stops the session's runs, subagents and processes, and starts it afresh. The old messages stay on disk.
-    pub async fn reset(&self, session: &SessionKey) -> Result<(), TurnError> {
+    /// Says whether there was such a session.
+    pub async fn reset(&self, session: &SessionKey) -> Result<bool, TurnError> {
         self.abort(session, None).await;
         self.end_session(session).await
     }
 
-    pub(crate) async fn end_session(&self, session: &SessionKey) -> Result<(), TurnError> {
+    pub(crate) async fn end_session(&self, session: &SessionKey) -> Result<bool, TurnError> {
         self.stop_processes(session).await;
         let dispatcher = self.dispatcher();
-        if let Some(ended) = self.services.store.end(session.as_str()).await? {
-            let call = dispatcher.context(dispatcher.caller(session, None)?);
-            dispatcher.notify(&call, HookEvent::SessionEnd, || json!({"sessionId": ended.session_id}));
-        }
-        Ok(())
+        let Some(ended) = self.services.store.end(session.as_str()).await? else { return Ok(false) };
+        let call = dispatcher.context(dispatcher.caller(session, None)?);
+        dispatcher.notify(&call, HookEvent::SessionEnd, || json!({"sessionId": ended.session_id}));
+        Ok(true)
     }
 
     /// Queues a turn or starts a command, or finds the recent one with the same id. It goes on whether or not anybody

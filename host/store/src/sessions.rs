@@ -98,6 +98,18 @@ impl Store {
         self.database.run(move |db| db.query_row(sql, [], |row| row.try_into())).await
     }
 
+    /// When the session began, and when a person last wrote to it. Until that is noted, its last message stands in.
+    pub async fn times(&self, key: &str) -> Result<Option<(i64, i64)>, StoreError> {
+        let sql = "SELECT created_at, coalesce(heard_at, updated_at) FROM sessions WHERE key = ? AND NOT ended";
+        let key = key.to_owned();
+        self.database.run(move |db| db.query_row(sql, [key], |row| row.try_into()).optional()).await
+    }
+
+    pub async fn note_heard(&self, session: &Session) -> Result<(), StoreError> {
+        let (sql, number) = ("UPDATE sessions SET heard_at = ? WHERE number = ?", session.number);
+        self.database.run(move |db| db.execute(sql, [now_ms() as i64, number]).map(drop)).await
+    }
+
     /// Ends the session, so that the next turn on its key starts a new one. Its messages are kept, and its
     /// preferences are not.
     pub async fn end(&self, key: &str) -> Result<Option<Session>, StoreError> {

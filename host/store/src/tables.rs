@@ -58,4 +58,8 @@ pub const MIGRATIONS: &[&str] = &[
     ALTER TABLE queued ADD COLUMN receipt TEXT;
     CREATE INDEX messages_by_receipt ON messages (receipt) WHERE receipt IS NOT NULL;
 ",
+    "
+    -- When a person's turn last began. It is noted only while sessions can expire.
+    ALTER TABLE sessions ADD COLUMN heard_at INTEGER;
+",
 ];

@@ -60,6 +60,10 @@ impl<'a> Running<'a> {
             Deadline::default().child(turn.timeout.or(own_limit).or(dispatcher.parts.settings.defaults.timeout()));
         let call = Call { deadline: deadline.clone(), ..dispatcher.context(caller) };
 
+        let expiry = Some(&dispatcher.options().expiry).filter(|expiry| expiry.concerns(turn));
+        if let Some(expiry) = expiry {
+            Box::pin(agents.end_if_expired(expiry, job)).await?;
+        }
         let summaries = dispatcher.clone();
         let skip = move |session: &Session| summaries.skippable(&session.session_id);
         let begun = agents.services.store.begin_turn(turn.session.as_str(), opening, skip, interrupted_calls).await?;
@@ -68,6 +72,9 @@ impl<'a> Running<'a> {
             return Ok(Outcome::ours(String::new()));
         };
         job.run.mark_stored();
+        if expiry.is_some() {
+            agents.services.store.note_heard(&session).await?;
+        }
         if before == 0 {
             dispatcher.notify(&call, HookEvent::SessionStart, || json!({"sessionId": session.session_id}));
         }

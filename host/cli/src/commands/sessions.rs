@@ -64,7 +64,11 @@ pub fn run(Args { command, agent, active, limit, json }: Args) -> Result<()> {
         Command::History { session } => {
             (call("chat.history", json!({"agentId": agent, "sessionKey": session, "limit": limit}))?, history)
         }
-        Command::Reset { session } => (call("sessions.reset", json!({"agentId": agent, "key": session}))?, reset),
+        Command::Reset { session } => {
+            let answer = call("sessions.reset", json!({"agentId": agent, "key": session}))?;
+            ensure!(answer["existed"] != false, "there is no session {}", cell(&answer["key"]));
+            (answer, reset)
+        }
         Command::Delete { session, yes } => {
             prompt::confirm(&format!("Delete all that was said in the session {session}?"), yes)?;
             (call("sessions.delete", json!({"agentId": agent, "key": session}))?, deleted)

@@ -218,8 +218,8 @@ impl Request<'_> {
 
     pub async fn reset(&self, Target { session_key, agent_id, .. }: Target) -> Answer {
         let key = self.session(agent_id.as_deref(), Some(&session_key))?;
-        self.gateway.agents.reset(&key).await?;
-        Ok(json!({"ok": true, "key": key.as_str()}))
+        let existed = self.gateway.agents.reset(&key).await?;
+        Ok(json!({"ok": true, "key": key.as_str(), "existed": existed}))
     }
 
     /// The menu of commands for a chat app.
