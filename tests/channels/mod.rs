@@ -6,6 +6,7 @@ mod delivery;
 mod homeserver;
 mod reaching;
 mod synapse;
+mod withholding;
 
 use self::homeserver::Homeserver;
 use crate::support::*;

@@ -40,8 +40,11 @@ impl Channels {
     /// If this fails the message stays open, and the next start takes it up.
     async fn see_through(self: &Arc<Self>, admitted: &mut Admitted, place: Option<Place>) -> Result<()> {
         let (agents, account) = (self.agents()?, self.account(&admitted.received.route)?);
-        self.acknowledge(&account, admitted);
-        let _typing = self.show_typing(&account, &admitted.received.route);
+        let may_send = self.check_sending(&[admitted.session.to_string()], &admitted.received.route).await.is_ok();
+        let _typing = may_send.then(|| {
+            self.acknowledge(&account, admitted);
+            self.show_typing(&account, &admitted.received.route)
+        });
         let (id, leaving) = (admitted.key.clone(), Leaving::default());
         let letter = match self.run_turn(&agents, &account, admitted, place, leaving.clone()).await {
             Ok(Some(outcome)) => Letter::of(id, &outcome),
@@ -229,6 +232,7 @@ impl Admitted {
             reply_to: (mode != ReplyTo::Off).then(|| message.id.clone()),
             all_reply: mode == ReplyTo::All,
             context: message.context.clone(),
+            sessions: vec![self.session.to_string()],
             ..Outgoing::new(route.clone(), letter)
         }
     }

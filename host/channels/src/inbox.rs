@@ -15,6 +15,7 @@ use crate::lines::name_of;
 use crate::outbox::Draft;
 use crate::pairing::{Contact, note_owners_chat};
 use crate::roster::Account;
+use crate::send_policy::note_kind;
 use crate::tables::{KEYS_KEPT_MS, key_of, now};
 use crate::{Channels, Error, Result};
 
@@ -175,6 +176,7 @@ fn check(message: &Incoming) -> Result<(), String> {
 fn add(db: &Connection, key: &str, received: &Received, owner: Option<Contact>) -> rusqlite::Result<bool> {
     db.prepare_cached("DELETE FROM inbox WHERE closed_at < ?")?.execute([now() - KEYS_KEPT_MS])?;
     owner.iter().try_for_each(|owner| note_owners_chat(db, owner))?;
+    note_kind(db, &received.route, received.message.kind)?;
     Ok(db
         .prepare_cached("INSERT OR IGNORE INTO inbox (key, json) VALUES (?, ?)")?
         .execute([key, &to_json(received)?])?

@@ -17,6 +17,7 @@ mod pairing;
 mod progress;
 mod roster;
 mod routing;
+mod send_policy;
 mod settings;
 mod status;
 mod tables;
@@ -65,6 +66,8 @@ pub struct Channels {
 pub enum Error {
     #[error("{0}")]
     Invalid(String),
+    #[error("{} does not let this session send to that chat", send_policy::KEY)]
+    Withheld,
     #[error(transparent)]
     Channel(#[from] ChannelError),
     #[error(transparent)]

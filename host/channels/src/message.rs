@@ -11,6 +11,7 @@ use serde::Deserialize;
 use serde_json::{Value, json};
 
 use crate::outbox::Outgoing;
+use crate::send_policy::sessions_of;
 use crate::{Channels, Error, Result, Roster};
 
 #[derive(Default, Deserialize)]
@@ -231,6 +232,8 @@ impl Tool for MessageTool {
             return Err(ToolError::Denied("only the owner can have a message changed".into()));
         }
         let route = channels.destination(&call.caller, &request).await?;
+        // Here, since a reaction or an edit does not pass through the outbox.
+        channels.check_sending(&sessions_of(&call.caller), &route).await?;
         let (account, dispatcher) = (channels.account(&route).map_err(Error::from)?, channels.agents()?.dispatcher());
         let is_off = |key: &&&str| account.settings.actions.get(**key) == Some(&Value::Bool(false));
         if let Some(key) = request.action.switches().iter().find(is_off) {
@@ -255,6 +258,7 @@ impl From<Error> for ToolError {
     fn from(error: Error) -> Self {
         match error {
             Error::Invalid(_) | Error::Channel(ChannelError::Unsupported) => Self::InvalidArguments(error.to_string()),
+            Error::Withheld => Self::Denied(error.to_string()),
             _ => Self::Failed(error.to_string()),
         }
     }

@@ -17,6 +17,7 @@ use tokio::task::JoinHandle;
 use crate::lines::{Ticket, name_of};
 use crate::listener::backoff;
 use crate::roster::Account;
+use crate::send_policy::sessions_of;
 use crate::tables::{KEYS_KEPT_MS, key_of, now};
 use crate::{Channels, Error, Result, inbox};
 
@@ -46,6 +47,8 @@ const TYPES: [(&str, &str); 16] = [
 pub struct Outgoing {
     pub route: Route,
     pub letter: Letter,
+    /// The sessions whose work it is, for the send policy.
+    pub sessions: Vec<String>,
     pub files: Vec<(OutgoingFile, Vec<u8>)>,
     pub reply_to: Option<String>,
     /// Whether each piece is shown as a reply, and not just the first.
@@ -79,8 +82,8 @@ pub type Sending = JoinHandle<Result<Vec<String>>>;
 
 impl Outgoing {
     pub fn new(route: Route, letter: Letter) -> Self {
-        let (files, reply_to, all_reply, context, draft, answers, ticket) = Default::default();
-        Self { route, letter, files, reply_to, all_reply, context, draft, answers, ticket }
+        let (sessions, files, reply_to, all_reply, context, draft, answers, ticket) = Default::default();
+        Self { route, letter, sessions, files, reply_to, all_reply, context, draft, answers, ticket }
     }
 
     pub fn add_file(&mut self, name: &str, data: Vec<u8>, voice: bool) {
@@ -130,6 +133,12 @@ impl Channels {
     pub(crate) async fn enqueue(self: &Arc<Self>, mut message: Outgoing) -> Result<Sending> {
         let (route, answers) = (message.route.clone(), message.answers.take());
         let ticket = message.ticket.take().unwrap_or_else(|| self.leaving.join(&route));
+        if let Err(error) = self.check_sending(&message.sessions, &route).await {
+            if let (Error::Withheld, Some(key)) = (&error, answers) {
+                self.database.run(move |db| inbox::close(db, &key)).await?;
+            }
+            return Err(error);
+        }
         let parts = self.format(&*self.account(&route)?, &message.letter.markdown).await?;
         let (this, pieces) = (self.clone(), message.into_pieces(parts));
         // A task of its own, so that nothing is stored and then left unsent when the caller is stopped.
@@ -255,7 +264,7 @@ impl Chats for Channels {
     }
 
     async fn post(self: Arc<Self>, author: &Caller, route: Route, letter: Letter) -> Result<(), String> {
-        let mut message = Outgoing::new(route, letter);
+        let mut message = Outgoing { sessions: sessions_of(author), ..Outgoing::new(route, letter) };
         self.attach_files(author, &mut message).await;
         self.enqueue(message).await.map(drop).map_err(|error| self.clean(&error))
     }
@@ -266,7 +275,7 @@ impl Chats for Channels {
         route: Route,
         letter: Letter,
     ) -> Result<Option<Vec<String>>, String> {
-        let mut message = Outgoing::new(route, letter);
+        let mut message = Outgoing { sessions: sessions_of(author), ..Outgoing::new(route, letter) };
         self.attach_files(author, &mut message).await;
         self.send_and_wait(message).await.map_err(|error| self.clean(&error))
     }

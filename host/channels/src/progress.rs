@@ -90,6 +90,7 @@ impl Channels {
 
     /// Shows as much as fits one message.
     async fn update_draft(&self, account: &Account, admitted: &mut Admitted, text: String) -> Result<()> {
+        self.check_sending(&[admitted.session.to_string()], &admitted.received.route).await?;
         let Some(part) = self.format(account, &text).await?.into_iter().next() else { return Ok(()) };
         match &mut admitted.draft {
             Some(draft) if draft.part == part => {}

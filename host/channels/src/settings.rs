@@ -9,6 +9,7 @@ use serde::Deserialize;
 use serde_json::{Map, Value};
 
 use crate::routing::{Binding, SessionSettings};
+use crate::send_policy::{self, SendPolicy};
 
 pub fn describe(schema: &mut Schema) {
     schema.add::<AccountSettings>(&["channels.*", "channels.*.accounts.*"]);
@@ -18,7 +19,8 @@ pub fn describe(schema: &mut Schema) {
     schema.add::<BTreeMap<String, AccessGroup>>(&["accessGroups"]);
     schema.add::<MessageSettings>(&["messages"]);
     schema.add::<Vec<String>>(&["agents.entries.*.groupChat.mentionPatterns"]);
-    schema.restrict(&["session.dmScope", "commands.ownerAllowFrom"]);
+    schema.add::<SendPolicy>(&[send_policy::KEY]);
+    schema.restrict(&["session.dmScope", send_policy::KEY, "commands.ownerAllowFrom"]);
     schema.reserve(&["session.scope"]);
     for key in ["dm", "groups", "rooms", "channels", "guilds", "teams"] {
         schema.restrict(&[&format!("channels.*.{key}"), &format!("channels.*.accounts.*.{key}")]);
@@ -48,6 +50,7 @@ impl TryFrom<Value> for Id {
 pub struct Settings {
     pub(crate) bindings: Vec<Binding>,
     pub(crate) session: SessionSettings,
+    pub(crate) send_policy: SendPolicy,
     pub(crate) owners: Vec<Id>,
     pub(crate) access_groups: BTreeMap<String, AccessGroup>,
     pub(crate) messages: MessageSettings,
@@ -61,6 +64,7 @@ impl Settings {
         let mut settings = Self {
             bindings: config.section("bindings")?,
             session: config.section("session")?,
+            send_policy: config.section(send_policy::KEY)?,
             owners: config.section("commands.ownerAllowFrom")?,
             access_groups: config.section("accessGroups")?,
             messages: config.section("messages")?,

@@ -5,7 +5,8 @@ use openclaw_api::{Digest, now_ms};
 /// How long the key of a closed row stays taken.
 pub const KEYS_KEPT_MS: i64 = 7 * 24 * 60 * 60 * 1000;
 
-pub const MIGRATIONS: &[&str] = &["
+pub const MIGRATIONS: &[&str] = &[
+    "
     -- Messages that were let in. One is open until its reply is in the outbox.
     CREATE TABLE inbox (
         number INTEGER PRIMARY KEY,
@@ -52,7 +53,18 @@ pub const MIGRATIONS: &[&str] = &["
         heard_at INTEGER NOT NULL,
         PRIMARY KEY (channel, account, sender)
     ) WITHOUT ROWID;
-"];
+",
+    "
+    -- Whether each chat that was heard from is direct, a group or a channel.
+    CREATE TABLE chats (
+        channel TEXT NOT NULL,
+        account TEXT NOT NULL,
+        id TEXT NOT NULL,
+        kind TEXT NOT NULL,
+        PRIMARY KEY (channel, account, id)
+    ) WITHOUT ROWID;
+",
+];
 
 pub fn now() -> i64 {
     now_ms() as i64
