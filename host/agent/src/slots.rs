@@ -11,6 +11,7 @@ use serde::Deserialize;
 
 pub fn describe(schema: &mut Schema) {
     schema.add::<CompactionSettings>(&["agents.defaults.compaction"]);
+    schema.reserve(&["agents.defaults.compaction.mode"]);
     schema.add::<SearchSettings>(&["memory.search", "agents.entries.*.memory.search"]);
 }
 
