@@ -107,7 +107,7 @@ async fn fire<T: DeserializeOwned + Default>(hook: &dyn Hook, call: &Call, paylo
 }
 
 fn warn(hook: &dyn Hook, problem: &str) {
-    let problem = short_line(&problem, 1000);
+    let problem = short_line(problem, 1000);
     tracing::warn!("[{}] hook {} failed: {problem}", hook.plugin(), hook.spec().event);
 }
 

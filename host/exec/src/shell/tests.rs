@@ -36,7 +36,10 @@ proptest! {
     fn words_that_are_understood_can_be_spelt_again_and_a_refusal_quotes_the_command(source in soup()) {
         let tokens = match parse(&source, "/home") {
             Ok(tokens) => tokens,
-            Err(unclear) => return Ok(assert!(source.contains(unclear.part))),
+            Err(unclear) => {
+                assert!(source.contains(unclear.part));
+                return Ok(());
+            }
         };
         for token in tokens {
             let Token::Command { source: part, words } = token else { continue };
