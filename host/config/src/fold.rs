@@ -9,6 +9,7 @@ use crate::{Config, ConfigError, Key};
 /// The object that holds both spellings, the other spelling, and the one that readers use.
 const RENAMES: &[(&str, &str, &str)] = &[
     ("", "messages.tts", "tts"),
+    ("session.maintenance", "pruneDays", "pruneAfter"),
     ("", "agents.defaults.memorySearch", "memory.search"),
     ("agents.entries.*", "memorySearch", "memory.search"),
     ("tools.exec", "timeout", "timeoutSeconds"),
