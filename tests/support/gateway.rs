@@ -55,11 +55,8 @@ impl Gateway {
         status.split_once(field).unwrap().1.split_whitespace().next().unwrap().parse().unwrap()
     }
 
-    /// Of the threads that are still there.
     pub fn cpu(&self) -> std::time::Duration {
-        let threads = fs::read_dir(format!("/proc/{}/task", self.process.id())).unwrap().flatten();
-        let stats = threads.filter_map(|thread| fs::read_to_string(thread.path().join("schedstat")).ok());
-        stats.map(|stat| std::time::Duration::from_nanos(stat.split(' ').next().unwrap().parse().unwrap())).sum()
+        cpu_of(self.process.id())
     }
 
     /// With exactly these headers. A body makes it a POST.
@@ -181,4 +178,11 @@ impl Socket {
             other => panic!("expected the connection to close, and got {other}"),
         }
     }
+}
+
+/// Of the threads that are still there.
+pub fn cpu_of(process: u32) -> std::time::Duration {
+    let threads = fs::read_dir(format!("/proc/{process}/task")).unwrap().flatten();
+    let stats = threads.filter_map(|thread| fs::read_to_string(thread.path().join("schedstat")).ok());
+    stats.map(|stat| std::time::Duration::from_nanos(stat.split(' ').next().unwrap().parse().unwrap())).sum()
 }

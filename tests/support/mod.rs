@@ -14,7 +14,7 @@ use std::time::{Duration, Instant};
 
 pub use serde_json::{Value, json};
 
-pub use self::gateway::{Gateway, Socket};
+pub use self::gateway::{Gateway, Socket, cpu_of};
 pub use self::home::{Home, Ran};
 pub use self::model::{Model, Says};
 pub use self::server::{Answer, Seen, Server};

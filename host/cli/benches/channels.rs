@@ -1,6 +1,6 @@
 //! What a chat channel costs: `cargo bench -p openclaw --bench channels`. Linux only.
 //!
-//! The homeserver and the model answer at once, so all but the loopback's time is ours.
+//! The homeserver and the model never wait, so all of a reply's time is ours except what they take to compute.
 
 #[path = "../../../tests/channels/homeserver.rs"]
 #[expect(dead_code)]
@@ -42,9 +42,13 @@ fn main() {
         server.until_sent(round + 1);
         started.elapsed()
     };
+    let cpu = || [gateway.cpu(), cpu_of(std::process::id())];
+    let before = cpu();
     let mut times: Vec<_> = (0..ROUNDS).map(round).collect();
     times.sort();
     println!("message to reply: median {:.2?}, 95th percentile {:.2?}", times[ROUNDS / 2], times[ROUNDS * 95 / 100]);
+    let [ours, mocks] = [0, 1].map(|at| cpu()[at].saturating_sub(before[at]) / ROUNDS as u32);
+    println!("CPU for each: {ours:.2?} in the gateway, and {mocks:.2?} in the mocks");
     drop(gateway);
 
     let quiet = Homeserver::start();
