@@ -55,9 +55,9 @@ fn each_gate_keeps_a_skill_off_until_it_is_met() {
 #[test]
 fn a_setting_that_is_on_by_default_meets_a_gate_until_it_is_turned_off() {
     let mut home = home(json!({}));
-    skill(&home, "a", "metadata: {openclaw: {requires: {config: ['tools.web.search.enabled']}}}");
+    skill(&home, "a", "metadata: {openclaw: {requires: {config: ['browser.enabled']}}}");
     assert_eq!(visible(&home, &[]), ["a"]);
-    home.configure(json!({"tools": {"web": {"search": {"enabled": false}}}}));
+    home.configure(json!({"browser": {"enabled": false}}));
     assert!(visible(&home, &[]).is_empty());
 }
 

@@ -16,8 +16,7 @@ use crate::source::Source;
 use crate::watch::Watch;
 
 /// Settings that are on unless the config turns them off.
-const ON_BY_DEFAULT: [&str; 4] =
-    ["browser.enabled", "browser.evaluateEnabled", "tools.web.search.enabled", "tools.web.fetch.enabled"];
+const ON_BY_DEFAULT: [&str; 2] = ["browser.enabled", "browser.evaluateEnabled"];
 const PATH_PREPEND: &str = "tools.exec.pathPrepend";
 
 pub(crate) struct Gate<'a> {
